@@ -1,0 +1,138 @@
+import type { Column, RowSink } from "./session.ts";
+
+const encoder = new TextEncoder();
+
+/** Rows as spans of one buffer: a start and an end for each cell, row by row. A start of -1 is NULL. */
+export class Batch {
+  bytes: Uint8Array = new Uint8Array(0);
+  spans: Int32Array = new Int32Array(4096);
+  /** How many entries of `spans` are in use. */
+  used = 0;
+
+  /** Makes room for more cells and returns `spans`, which may have moved. */
+  reserve(cells: number): Int32Array {
+    const needed = this.used + cells * 2;
+    if (needed > this.spans.length) {
+      const grown = new Int32Array(needed * 2);
+      grown.set(this.spans);
+      this.spans = grown;
+    }
+    return this.spans;
+  }
+
+  /** The cell at an index counted across rows. */
+  cell(index: number): Uint8Array | null {
+    const start = this.spans[index * 2];
+    return start < 0 ? null : this.bytes.subarray(start, this.spans[index * 2 + 1]);
+  }
+
+  /** Hands over the rows, if any, and empties the batch. */
+  drainInto(sink: Pick<RowSink, "rows">): void {
+    try {
+      if (this.used) sink.rows(this);
+    } finally {
+      this.used = 0;
+    }
+  }
+}
+
+/** Builds batches from cells that are not already side by side in a buffer. */
+export class BatchBuilder {
+  readonly #batch = new Batch();
+  #bytes: Uint8Array = new Uint8Array(1 << 17);
+  /** Bytes held. */
+  size = 0;
+
+  /** Whether it is time to drain. */
+  get full(): boolean {
+    return this.size + this.#batch.used * 4 >= 1 << 17;
+  }
+
+  addNull(): void {
+    this.#close(-1);
+  }
+
+  /** `kind` is the first byte of a dynamic cell. */
+  addBytes(source: Uint8Array, start = 0, end = source.length, kind = -1): void {
+    const from = this.size;
+    const bytes = this.#open(end - start, kind);
+    let at = this.size;
+    if (end - start > 48) bytes.set(source.subarray(start, end), at);
+    else for (let i = start; i < end; i++) bytes[at++] = source[i];
+    this.size += end - start;
+    this.#close(from);
+  }
+
+  addText(text: string, kind = -1): void {
+    const from = this.size;
+    const bytes = this.#open(text.length * 3, kind);
+    let at = this.size;
+    let i = 0;
+    // A loop beats the call to the native encoder on short text.
+    if (text.length <= 64) {
+      for (; i < text.length; i++) {
+        const code = text.charCodeAt(i);
+        if (code < 0x80) bytes[at++] = code;
+        else if (code < 0x800) {
+          bytes[at++] = 0xc0 | code >> 6;
+          bytes[at++] = 0x80 | code & 0x3f;
+        } else break;
+      }
+    }
+    if (i < text.length) at += encoder.encodeInto(text.slice(i), bytes.subarray(at)).written;
+    this.size = at;
+    this.#close(from);
+  }
+
+  add(cell: string | Uint8Array | null): void {
+    if (cell === null) this.addNull();
+    else if (typeof cell === "string") this.addText(cell);
+    else this.addBytes(cell);
+  }
+
+  drainInto(sink: Pick<RowSink, "rows">): void {
+    this.#batch.bytes = this.#bytes.subarray(0, this.size);
+    this.size = 0;
+    this.#batch.drainInto(sink);
+  }
+
+  #open(length: number, kind: number): Uint8Array {
+    if (this.size + length + 1 > this.#bytes.length) {
+      const grown = new Uint8Array(Math.max(this.size + length + 1, this.#bytes.length * 2));
+      grown.set(this.#bytes.subarray(0, this.size));
+      this.#bytes = grown;
+    }
+    if (kind >= 0) this.#bytes[this.size++] = kind;
+    return this.#bytes;
+  }
+
+  #close(start: number): void {
+    const batch = this.#batch;
+    const spans = batch.reserve(1);
+    spans[batch.used++] = start;
+    spans[batch.used++] = this.size;
+  }
+}
+
+export type Rewrite = (cell: Uint8Array) => string | Uint8Array;
+
+/** Starts a result set. Returns where to send its batches, so that the columns with a rewrite get it on the way. */
+export function startResult(sink: RowSink, columns: (Column & { rewrite?: Rewrite })[]): Pick<RowSink, "rows"> {
+  sink.columns(columns);
+  if (!columns.some((column) => column.rewrite)) return sink;
+  const builder = new BatchBuilder();
+  return {
+    rows({ bytes, spans, used }) {
+      for (let i = 0; i < used;) {
+        for (const { rewrite } of columns) {
+          const start = spans[i++];
+          const end = spans[i++];
+          if (start < 0) builder.addNull();
+          else if (rewrite) builder.add(rewrite(bytes.subarray(start, end)));
+          else builder.addBytes(bytes, start, end);
+        }
+      }
+      builder.drainInto(sink);
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import type { Context, Ending } from "../context.ts";
+import type { Reader } from "./reader.ts";
+import { ARTIFACTS, CONNECTION, EXECUTION, REPORTING, type Scope, type Setting, SQL, STATEMENT } from "./settings.ts";
+
+export interface Group {
+  title: string;
+  settings: Setting[];
+  scope: Scope;
+}
+
+export interface Command {
+  /** What it takes besides flags. */
+  operand?: string;
+  summary: string;
+  groups: Group[];
+  load(): Promise<{ run(reader: Reader, context: Context): Promise<Ending> }>;
+}
+
+function group(title: string, table: Record<string, Setting>, scope = SQL): Group {
+  return { title, settings: Object.values(table), scope };
+}
+
+const connection = group("Connection", CONNECTION);
+const execution = group("Parameters, budget and format", EXECUTION);
+const artifacts = group("Artifacts", ARTIFACTS);
+const reporting = group("Report and log", REPORTING);
+
+function step(summary: string): Command {
+  return {
+    operand: "[SQL]",
+    summary,
+    groups: [connection, group("Statement", STATEMENT), execution, artifacts, reporting],
+    load: () => import("../modes/step.ts"),
+  };
+}
+
+/** The empty name is the call with no command. */
+export const COMMANDS: Record<string, Command> = {
+  "": { ...step("Take the mode, like all else, from the environment"), operand: undefined },
+  exec: step("Run one statement"),
+  scalar: step("Print the one value that a statement gives"),
+  rows: step("Write a statement's rows to a file"),
+  script: step("Run several statements in one session"),
+};

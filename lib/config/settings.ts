@@ -1,0 +1,158 @@
+// The one table of settings. It drives the parser, --help and docs/configuration.md.
+import * as parse from "./parsers.ts";
+
+export interface Setting<T = unknown> {
+  /** The variable's name after its prefix. The flag is the same in lower case, with hyphens. */
+  name: string;
+  /** Where the variable does not follow the group's prefix. */
+  variable?: string;
+  /** What the flag takes. A switch takes nothing. */
+  takes?: string;
+  parse: parse.Parser<T>;
+  /** The default, as a user would write it. */
+  fallback?: string;
+  /** A secret has no flag, since arguments are visible to other processes. */
+  secret?: boolean;
+  help: string;
+}
+
+type Table = Record<string, Setting>;
+
+export const CONNECTION = {
+  engine: {
+    name: "ENGINE",
+    takes: "NAME",
+    parse: parse.trimmed,
+    help: "The kind of store; by default, from the DSN's scheme or host",
+  },
+  dsn: { name: "DSN", takes: "DSN", parse: parse.trimmed, help: "Where the store is; never with a password" },
+  user: { name: "USER", takes: "NAME", parse: parse.verbatim, help: "The user, in place of the DSN's" },
+  password: { name: "PASSWORD", secret: true, parse: parse.verbatim, help: "A password or bearer token" },
+  passwordFile: {
+    name: "PASSWORD_FILE",
+    takes: "PATH",
+    parse: parse.fileText,
+    help: "A file that holds the password; its last newline is dropped",
+  },
+  caFile: { name: "CA_FILE", takes: "PATH", parse: parse.fileText, help: "An extra trusted CA, in PEM" },
+  timeoutSecs: {
+    name: "TIMEOUT_SECS",
+    takes: "N",
+    parse: parse.seconds,
+    help: "One deadline for the whole command; 0 is none. Default: none on the wire stores and for pipelines, else 300",
+  },
+} satisfies Table;
+
+export const STATEMENT = {
+  mode: {
+    name: "MODE",
+    takes: "MODE",
+    parse: parse.oneOf("exec", "scalar", "rows", "script"),
+    fallback: "exec",
+    help: "exec, scalar, rows or script; a command's name wins",
+  },
+  statement: { name: "STATEMENT", takes: "SQL", parse: parse.verbatim, help: "The SQL" },
+  statementFile: {
+    name: "STATEMENT_FILE",
+    takes: "PATH",
+    parse: parse.verbatim,
+    help: "A UTF-8 file of SQL, which wins over SQL_STATEMENT; - is standard input",
+  },
+  input: {
+    name: "INPUT",
+    takes: "PATH",
+    parse: parse.existingFile,
+    help: "A local file for COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT",
+  },
+  output: { name: "OUTPUT", takes: "PATH", parse: parse.verbatim, help: "The file for rows" },
+  outputName: {
+    name: "OUTPUT_NAME",
+    takes: "NAME",
+    parse: parse.nameInFolder,
+    fallback: "result.ndjson",
+    help: "Without SQL_OUTPUT: the file's name inside the artifacts folder",
+  },
+} satisfies Table;
+
+export const EXECUTION = {
+  parameter: {
+    name: "PARAM",
+    variable: "SQL_PARAM_<name>",
+    takes: "NAME=VALUE",
+    parse: parse.verbatim,
+    help: "A value for @{name}; names ignore case",
+  },
+  noTransaction: { name: "NO_TRANSACTION", parse: parse.onOff, fallback: "off", help: "Commit statement by statement" },
+  maxRows: {
+    name: "MAX_ROWS",
+    takes: "N",
+    parse: parse.rowLimit,
+    fallback: "10000",
+    help: "Refuse a result with more rows; 0 admits none, unlimited lifts the limit",
+  },
+  maxBytes: {
+    name: "MAX_BYTES",
+    takes: "SIZE",
+    parse: parse.byteLimit,
+    fallback: "8388608",
+    help: "Refuse more bytes of output; also 64MiB, unlimited",
+  },
+  format: {
+    name: "FORMAT",
+    takes: "NAME",
+    parse: parse.oneOf("ndjson", "csv", "spreadsheet"),
+    help: "ndjson, csv or spreadsheet. Default: csv for a .csv name, else ndjson",
+  },
+  csvNull: { name: "CSV_NULL", takes: "TEXT", parse: parse.csvNull, help: "How CSV spells NULL. Default: empty" },
+} satisfies Table;
+
+export const ARTIFACTS = {
+  folder: {
+    name: "ARTIFACTS",
+    variable: "DAGRON_ARTIFACTS",
+    takes: "FOLDER",
+    parse: parse.verbatim,
+    help: "The folder for the rows file or parity.json",
+  },
+} satisfies Table;
+
+export const REPORTING = {
+  report: {
+    name: "REPORT",
+    takes: "PATH",
+    parse: parse.verbatim,
+    help: "Write a JSON report here, whatever the outcome",
+  },
+  logLevel: {
+    name: "LOG_LEVEL",
+    variable: "LOG_LEVEL",
+    takes: "LEVEL",
+    parse: parse.oneOf("trace", "debug", "info", "warn", "warning", "error"),
+    fallback: "info",
+    help: "debug, info, warn or error",
+  },
+  logFormat: {
+    name: "LOG_FORMAT",
+    variable: "LOG_FORMAT",
+    takes: "NAME",
+    parse: parse.oneOf("text", "json"),
+    fallback: "text",
+    help: "text, or json for one event a line; always on standard error",
+  },
+} satisfies Table;
+
+/** Where a table's variables and flags live. */
+export interface Scope {
+  variables: string;
+  flags: string;
+}
+
+export const SQL: Scope = { variables: "SQL_", flags: "" };
+
+export function variableOf(setting: Setting, scope: Scope): string {
+  return setting.variable ?? scope.variables + setting.name;
+}
+
+export function flagOf(setting: Setting, scope: Scope): string {
+  return scope.flags + setting.name.toLowerCase().replaceAll("_", "-");
+}

@@ -1,0 +1,21 @@
+import { DASH_COMMENT } from "../sql/scanner.ts";
+import { ANSI, anyOf, type Dialect, TRANSACTION_CONTROL } from "./dialect.ts";
+
+export const sqlite: Dialect = {
+  ...ANSI,
+  syntax: {
+    strings: "'",
+    names: '"`[',
+    lineComment: DASH_COMMENT,
+    hasBody: /^(EXPLAIN (QUERY PLAN )?)?CREATE (TEMP |TEMPORARY )?TRIGGER\b/,
+    clientCommand: /\./y,
+  },
+  // SQLite keeps dates and times as text, spelled as its own functions spell them.
+  date: ANSI.text,
+  timestamp: ANSI.text,
+  ownTransaction: anyOf(TRANSACTION_CONTROL, /^ATTACH\b/),
+  // Inside a transaction, the first two pragmas are ignored without a word.
+  needsNoTransaction: ({ head }) =>
+    /^(VACUUM\b|DETACH\b|PRAGMA (\S+ \. )?((FOREIGN_KEYS|JOURNAL_MODE|SYNCHRONOUS) [=(]|WAL_CHECKPOINT))/.test(head),
+  attaches: /^ATTACH\b/,
+};

@@ -1,0 +1,65 @@
+/** Whose problem a failure is. It decides the exit code. */
+export type Blame = "data" | "sql" | "call" | "store" | "SIGINT" | "SIGTERM" | "bug";
+
+/** How much of a run's writing is durable. */
+export type Committed = "yes" | "no" | "partial" | "unknown";
+
+/** A spot in the SQL as the user wrote it. */
+export interface Place {
+  file: string;
+  line: number;
+  column: number;
+  /** The whole line, and the spot's offset in it. */
+  text: string;
+  at: number;
+}
+
+export interface FailureDetails {
+  /** The store's own code. */
+  code?: string;
+  /** Where the fault is in the text that was scanned or sent. */
+  offset?: number;
+  /** The store gave no verdict, or may keep part of a failed write. */
+  inDoubt?: boolean;
+  /** The store did nothing because the statement cannot run inside a transaction. */
+  needsNoTransaction?: boolean;
+  place?: Place;
+  cause?: unknown;
+}
+
+export class Failure extends Error {
+  place?: Place;
+  /** The statement's number, from 1. */
+  statement?: number;
+
+  constructor(readonly blame: Blame, message: string, readonly details: FailureDetails = {}) {
+    super(message, { cause: details.cause });
+    this.place = details.place;
+  }
+}
+
+/** Anything thrown that is not a Failure is a fault in sqlstep. */
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  return new Failure("bug", `Internal fault: ${error instanceof Error ? error.stack : error}`, { cause: error });
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (error instanceof AggregateError) return error.errors.map(messageOf).join("; ");
+  // Deno ends a file error with " (os error 2): open '/path'", which our own messages already say.
+  return error.message.replace(/ \(os error \d+\).*$/s, "");
+}
+
+const EXIT_CODES: Record<Blame, number> = { data: 10, sql: 20, call: 30, store: 40, SIGINT: 130, SIGTERM: 143, bug: 1 };
+
+export function exitCode(failure: Failure | undefined, wrote: boolean): number {
+  if (!failure) return 0;
+  return failure.blame === "store" && wrote ? 41 : EXIT_CODES[failure.blame];
+}
+
+/** Blame by the class of a standard SQLSTATE. */
+export function blameSqlState(state: string): Blame {
+  if (/^(21|22|23|27|44|P0)/.test(state)) return "data";
+  return /^(08|28|40|53|57|58|72|F0|HV|XX|25006|25P0[34]|55006|55P03)/.test(state) ? "store" : "sql";
+}

@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { type Connection, readConnection, readEngine } from "../config/connection.ts";
+import { type Execution, readExecution } from "../config/execution.ts";
+import type { Reader } from "../config/reader.ts";
+import { ARTIFACTS, REPORTING, STATEMENT } from "../config/settings.ts";
+import type { Context } from "../context.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import { Failure } from "../failure.ts";
+import { checkFileTarget, checkReportTarget } from "../output/staging.ts";
+import { bind, type Bound, quotedOnly } from "../sql/parameters.ts";
+import { readSource, scanning, type Source } from "../sql/source.ts";
+import { splitStatements } from "../sql/split.ts";
+import { unlessAborted } from "../waiting.ts";
+
+export type Mode = "exec" | "scalar" | "rows" | "script";
+
+/** A step that is checked and ready to run. */
+export interface StepPlan extends Execution {
+  mode: Mode;
+  connection: Connection;
+  statements: Bound[];
+  input?: string;
+  output?: string;
+}
+
+export function readMode(reader: Reader): Mode {
+  return reader.command as Mode || reader.get(STATEMENT.mode);
+}
+
+/** Reads and checks all that a step needs, and connects to nothing. */
+export async function planStep(reader: Reader, context: Context): Promise<StepPlan> {
+  const mode = readMode(reader);
+  const connection = readConnection(reader, context.log);
+  context.setDeadline(connection?.timeoutSecs ?? 0);
+  const dialect = readEngine(reader)?.dialect;
+  const execution = readExecution(reader);
+  const input = reader.get(STATEMENT.input);
+  const output = readOutput(reader, mode, context);
+  if (output) await reader.attempt(() => checkFileTarget(output));
+  const report = reader.get(REPORTING.report);
+  if (report && report === output) reader.faults.add("The report and the rows cannot go to the same file");
+  if (report) await reader.attempt(() => checkReportTarget(report));
+  const source = await reader.attempt(() => unlessAborted(readSql(reader, dialect), context.signal));
+  const statements = source && dialect && await reader.attempt(() => readStatements(reader, source, dialect));
+  if (statements) checkInput(reader, statements);
+  reader.throwFaults();
+
+  const second = statements![1];
+  if (second && mode !== "script") {
+    const message = `Cannot run ${statements!.length} statements in ${mode} mode, which takes one: use script mode`;
+    throw Object.assign(new Failure("sql", message, { place: second.place() }), { statement: 2 });
+  }
+  return { ...execution, mode, connection: connection!, statements: statements!, input, output };
+}
+
+function readOutput(reader: Reader, mode: Mode, { log }: Context): string | undefined {
+  const output = reader.get(STATEMENT.output);
+  if (output && (mode === "exec" || mode === "scalar")) {
+    const message = `${reader.nameOf(STATEMENT.output)} has no use in ${mode} mode, which writes no file`;
+    if (reader.hasFlag(STATEMENT.output)) reader.faults.add(message);
+    else log.warn("unused", message);
+    return undefined;
+  }
+  if (output || mode !== "rows") return output;
+  const name = reader.get(STATEMENT.outputName);
+  const folder = reader.get(ARTIFACTS.folder);
+  if (!folder) reader.faults.add("rows mode needs somewhere to write: set SQL_OUTPUT (--output) or DAGRON_ARTIFACTS");
+  return folder && join(folder, name);
+}
+
+async function readSql(reader: Reader, dialect?: Dialect): Promise<Source> {
+  const [operand, ...extra] = reader.operands;
+  if (extra.length) throw new Failure("call", "The SQL must be one argument: put it in quotes");
+  if (operand !== undefined && (reader.hasFlag(STATEMENT.statement) || reader.hasFlag(STATEMENT.statementFile))) {
+    throw new Failure("call", "The SQL is given twice, as an argument and by a flag");
+  }
+  const onCommandLine = operand !== undefined || reader.hasFlag(STATEMENT.statement);
+  const file = onCommandLine && !reader.hasFlag(STATEMENT.statementFile)
+    ? operand === "-" && operand
+    : reader.get(STATEMENT.statementFile);
+  if (file) return await readSource(file, dialect?.decode);
+  const text = operand ?? reader.get(STATEMENT.statement);
+  if (text === undefined) throw new Failure("call", "There is no SQL: set SQL_STATEMENT or SQL_STATEMENT_FILE");
+  return { name: onCommandLine ? "SQL" : "SQL_STATEMENT", text: text.replace(/^\ufeff/, "") };
+}
+
+function readStatements(reader: Reader, source: Source, dialect: Dialect): Bound[] {
+  const parameters = reader.parameters();
+  const drafts = scanning(source, () => splitStatements(source.text, dialect.syntax));
+  if (!drafts.length) throw new Failure("call", `There is no statement in ${source.name}`);
+  for (const fault of quotedOnly(source, drafts, parameters.keys(), dialect)) reader.faults.add(fault);
+  return drafts.map((draft) => bind(source, draft, parameters, dialect, reader.faults));
+}
+
+export function needsFile({ loads, data }: Bound): boolean {
+  return !!loads && data === undefined;
+}
+
+function checkInput(reader: Reader, statements: Bound[]): void {
+  const loaders = statements.filter(needsFile);
+  const name = reader.nameOf(STATEMENT.input);
+  if (loaders.length && !reader.has(STATEMENT.input)) {
+    const { line } = loaders[0].place();
+    reader.faults.add(
+      `The statement at line ${line} loads rows, but has no complete inline data and ${name} is not set`,
+    );
+  } else if (reader.has(STATEMENT.input) && loaders.length !== 1) {
+    reader.faults.add(
+      `${name} needs exactly one COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT to feed, not ${loaders.length}`,
+    );
+  }
+}

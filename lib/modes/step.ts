@@ -1,0 +1,147 @@
+// The four modes, written once for every store.
+import { extname } from "node:path";
+import { readEngine } from "../config/connection.ts";
+import type { Reader } from "../config/reader.ts";
+import { REPORTING } from "../config/settings.ts";
+import type { Context, Ending } from "../context.ts";
+import { asFailure, exitCode, Failure } from "../failure.ts";
+import { count, formatBytes, formatDuration, showProgress } from "../output/progress.ts";
+import { ResultFile } from "../output/result_file.ts";
+import { Staging } from "../output/staging.ts";
+import type { Column } from "../session.ts";
+import type { Bound } from "../sql/parameters.ts";
+import { needsFile, planStep, readMode, type StepPlan } from "./plan.ts";
+import { Scalar } from "./scalar.ts";
+import { checkFitTransaction, intentOf, isOneTransaction, located, runToCompletion } from "./sequence.ts";
+import { Work } from "./work.ts";
+
+export async function run(reader: Reader, context: Context): Promise<Ending> {
+  const mode = readMode(reader);
+  let step: Step | undefined;
+  let failure: Failure | undefined;
+  try {
+    step = new Step(await planStep(reader, context), context);
+    await step.run();
+  } catch (error) {
+    failure = asFailure(error);
+  }
+  const wrote = step?.work.wrote ?? false;
+  const code = exitCode(failure, wrote);
+  const cancelled = failure?.blame === "SIGINT" || failure?.blame === "SIGTERM";
+  const report = {
+    status: cancelled ? "cancelled" : failure ? "failure" : "success",
+    exit_code: code,
+    engine: readEngine(reader)?.name ?? null,
+    mode,
+    sql_type: step?.latest.type ?? "UNKNOWN",
+    columns: step?.columns.map(({ name, type }) => ({ name, type })) ?? [],
+    rows: step?.plan.budget.rows ?? 0,
+    bytes: step?.plan.budget.bytes ?? 0,
+    affected_rows: step?.affectedRows ?? null,
+    output: (mode === "script" ? step?.outputs.length ? step.outputs : null : step?.outputs[0]) ?? null,
+    query_id: step?.work.queryId ?? null,
+    duration_ms: Math.round(performance.now()),
+    committed: step?.work.committed ?? "no",
+    error: context.log.describe(failure),
+  };
+  return {
+    failure,
+    exitCode: code,
+    undeliveredCode: wrote ? 41 : 40,
+    report,
+    reportPath: reader.get(REPORTING.report),
+  };
+}
+
+class Step {
+  readonly work: Work;
+  readonly #staging = new Staging();
+  latest: Bound;
+  columns: Column[] = [];
+  affectedRows?: number;
+  outputs: string[] = [];
+  #index = 0;
+  #printed?: string;
+
+  constructor(readonly plan: StepPlan, readonly context: Context) {
+    const { connection, statements, mode } = plan;
+    const readsOnly = (mode === "scalar" || mode === "rows") && intentOf(statements) === "read";
+    this.work = new Work(connection, { ...context, readsOnly, manyStatements: statements.length > 1 });
+    this.latest = statements[0];
+  }
+
+  async run(): Promise<void> {
+    const { plan, work, context } = this;
+    const { statements, budget, connection: { engine } } = plan;
+    const lone = statements.length === 1;
+    const together = !lone && isOneTransaction(engine, statements, plan.noTransaction);
+    if (together) checkFitTransaction(engine, statements);
+    if (plan.output) this.#staging.prepare(plan.output);
+    {
+      using _ = showProgress(context.log, () => ({
+        doing: lone ? "Running" : `Running statement ${this.#index + 1} of ${statements.length}`,
+        rows: budget.rows,
+        bytes: budget.bytes,
+      }));
+      this.outputs = await runToCompletion(work, this.#staging, async () => {
+        if (together) await work.begin(intentOf(statements));
+        for (const [index, statement] of statements.entries()) {
+          this.#index = index;
+          this.latest = statement;
+          await this.#runStatement(statement, lone ? "runAlone" : together ? "run" : "runAndCommit")
+            .catch((error) => Promise.reject(located(error, statement, index)));
+        }
+      });
+    }
+    if (this.#printed !== undefined) context.print(this.#printed);
+    context.log.info("done", this.#summary(), { rows: budget.rows, bytes: budget.bytes, outputs: this.outputs });
+  }
+
+  async #runStatement(statement: Bound, how: "run" | "runAlone" | "runAndCommit"): Promise<void> {
+    const { mode, output, format, budget } = this.plan;
+    const target = output && (mode === "script" ? numbered(output, this.#index + 1) : output);
+    const sink = mode === "scalar"
+      ? new Scalar()
+      : target
+      ? new ResultFile(target, format, budget, this.#staging)
+      : undefined;
+    try {
+      const { affectedRows } = await this.work[how](statement, {
+        sink,
+        input: needsFile(statement) ? this.plan.input : undefined,
+      });
+      if (affectedRows !== undefined && statement.type === "DML") {
+        this.affectedRows = (this.affectedRows ?? 0) + affectedRows;
+      }
+    } finally {
+      this.columns = sink?.described ?? this.columns;
+    }
+    if (sink && !sink.described && mode !== "script") {
+      throw new Failure("sql", `The statement gives no result set, which ${mode} mode needs: use exec mode`);
+    }
+    if (sink instanceof ResultFile) await sink.finish();
+    else if (sink) {
+      if (sink.value === undefined) throw new Failure("data", "Cannot read one value: the statement gives no row");
+      this.#printed = `${sink.value}\n`;
+      budget.rows = 1;
+      budget.bytes = new TextEncoder().encode(this.#printed).length;
+    }
+  }
+
+  #summary(): string {
+    const { statements, budget } = this.plan;
+    const parts = [`Ran ${count(statements.length, "statement")} in ${formatDuration(performance.now())}`];
+    if (this.affectedRows !== undefined) parts.push(`${count(this.affectedRows, "row")} affected`);
+    if (this.outputs.length) {
+      const where = this.outputs.length > 3 ? count(this.outputs.length, "file") : this.outputs.join(", ");
+      parts.push(`wrote ${count(budget.rows, "row")} (${formatBytes(budget.bytes)}) to ${where}`);
+    }
+    return parts.join("; ");
+  }
+}
+
+/** `out.csv` becomes `out.3.csv`. */
+function numbered(path: string, number: number): string {
+  const extension = extname(path);
+  return `${path.slice(0, path.length - extension.length)}.${number}${extension}`;
+}

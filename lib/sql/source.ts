@@ -1,0 +1,73 @@
+import { asFailure, Failure, messageOf, type Place } from "../failure.ts";
+import { lineEnd } from "./scanner.ts";
+
+/** SQL text, and what to call it in a message. */
+export interface Source {
+  name: string;
+  text: string;
+}
+
+export const MAX_SOURCE_BYTES = 256 * 2 ** 20;
+
+/** Reads a UTF-8 file, or standard input for `-`. `decode` is for a dialect whose dumps are not all text. */
+export async function readSource(path: string, decode = decodeUtf8): Promise<Source> {
+  const name = path === "-" ? "standard input" : path;
+  const refuse = (why: string) => new Failure("call", `Cannot read "${name}": ${why}`);
+  const bytes = await readBounded(path).catch((error) => Promise.reject(refuse(messageOf(error))));
+  let text;
+  try {
+    text = decode(bytes);
+  } catch {
+    throw refuse("it is not UTF-8 text; save it as UTF-8");
+  }
+  if (text.includes("\0")) throw refuse("it holds a NUL byte, so it is not UTF-8 text; save it as UTF-8");
+  // Only a file whose every line ends in CRLF was saved that way. In any other, a CRLF may be part of a value.
+  if (text.includes("\r\n") && !/(?<!\r)\n/.test(text)) text = text.replaceAll("\r\n", "\n");
+  return { name, text };
+}
+
+export function decodeUtf8(bytes: Uint8Array): string {
+  return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+}
+
+async function readBounded(path: string): Promise<Uint8Array> {
+  const tooLarge = new Error("it is larger than the limit of 256 MiB");
+  const info = path === "-" ? undefined : Deno.statSync(path);
+  if (info?.isFile) {
+    if (info.size > MAX_SOURCE_BYTES) throw tooLarge;
+    return Deno.readFileSync(path);
+  }
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+  for await (const chunk of (info ? await Deno.open(path) : Deno.stdin).readable) {
+    if ((size += chunk.length) > MAX_SOURCE_BYTES) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return await new Blob(chunks).bytes();
+}
+
+/** The number of line feeds in a stretch of text. */
+export function countLines(text: string, from: number, to: number): number {
+  let lines = 0;
+  for (let at = from - 1; (at = text.indexOf("\n", at + 1)) >= 0 && at < to;) lines++;
+  return lines;
+}
+
+export function placeIn({ name, text }: Source, offset: number): Place {
+  const start = offset > 0 ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
+  const line = text.slice(start, lineEnd(text, offset)).replace(/\r$/, "");
+  const at = offset - start;
+  const characters = line.slice(0, at).replace(/[\udc00-\udfff]/g, "").length;
+  return { file: name, line: countLines(text, 0, offset) + 1, column: characters + 1, text: line, at };
+}
+
+/** Runs something that scans the source, and gives its failure a place. */
+export function scanning<T>(source: Source, scan: () => T): T {
+  try {
+    return scan();
+  } catch (error) {
+    const failure = asFailure(error);
+    if (failure.details.offset !== undefined) failure.place = placeIn(source, failure.details.offset);
+    throw failure;
+  }
+}

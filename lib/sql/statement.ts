@@ -1,0 +1,40 @@
+export type SqlType = "DQL" | "DML" | "DDL" | "UNKNOWN";
+
+/** One statement, as it goes to the store. */
+export interface Statement {
+  /** Without its delimiter. It may end in a line comment. */
+  text: string;
+  /**
+   * Its first tokens, for a dialect's patterns: upper case, one space apart, without comments. Each string is `'`,
+   * each quoted name `"` and each parameter `?`.
+   */
+  head: string;
+  type: SqlType;
+  /** It takes rows from the client: from `data` if the script holds them, else from a local file. */
+  loads?: boolean;
+  data?: string;
+}
+
+/** The type that a statement's first word suggests. */
+export function sqlTypeOf(head: string): SqlType {
+  if (/^[( ]*(SELECT|WITH|VALUES|TABLE|FROM|SHOW|DESC|DESCRIBE|EXISTS|SUMMARIZE|PIVOT|UNPIVOT)\b/.test(head)) {
+    return "DQL";
+  }
+  if (/^(EXPLAIN|FETCH|PRAGMA)\b/.test(head)) return "DQL";
+  if (/^(INSERT|UPDATE|DELETE|MERGE|REPLACE|UPSERT|COPY|LOAD (DATA|XML))\b/.test(head)) return "DML";
+  return /^(CREATE|ALTER|DROP|TRUNCATE|RENAME|COMMENT|GRANT|REVOKE)\b/.test(head) ? "DDL" : "UNKNOWN";
+}
+
+/** A statement of sqlstep's own, which needs no scanning. */
+export function ownStatement(text: string): Statement {
+  const head = text.slice(0, 40).toUpperCase();
+  return { text, head, type: sqlTypeOf(head) };
+}
+
+const SESSION_ONLY =
+  /^(SET(?! (@ @ )?(GLOBAL|PERSIST|PASSWORD))|RESET|USE|BEGIN( (WORK|TRANSACTION|DEFERRED|IMMEDIATE|EXCLUSIVE|ISOLATION|READ)\b|$)|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|LOCK|UNLOCK|PREPARE(?! TRANSACTION)|DEALLOCATE|ATTACH(?! TABLE)|DETACH(?! TABLE)|ALTER SESSION|(CREATE|DROP)( OR REPLACE)? TEMP(ORARY)?)\b/;
+
+/** Whether a statement looks as if it changes something that outlives the session. */
+export function mayWrite({ type, head }: Statement): boolean {
+  return type !== "DQL" && !SESSION_ONLY.test(head);
+}

@@ -1,0 +1,79 @@
+// What every HTTP store shares: trust, proxies, no redirects, and bounded replies.
+import type { Connection } from "../config/connection.ts";
+import type { Dsn } from "../config/dsn.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { machineRoots } from "./trust.ts";
+
+export function originOf({ scheme, host, port }: Dsn): string {
+  const secure = scheme !== "http";
+  return `${secure ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}${port ? `:${port}` : ""}`;
+}
+
+export function basicAuthorization(user: string, password = ""): string {
+  return `Basic ${new TextEncoder().encode(`${user}:${password}`).toBase64()}`;
+}
+
+/** `fetch` with the connection's CAs. The proxy variables apply. A redirect is returned, never followed. */
+export class Http {
+  readonly #client?: Deno.HttpClient;
+
+  constructor(readonly connection: Connection) {
+    const caCerts = connection.dsn.scheme === "http" ? [] : [...connection.extraCas, ...machineRoots(connection)];
+    if (caCerts.length) this.#client = Deno.createHttpClient({ caCerts });
+  }
+
+  /** Rejects with a Failure that is `inDoubt` unless the request cannot have left. It never quotes the path or query. */
+  async fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
+    try {
+      return await fetch(url, { ...init, redirect: "manual", client: this.#client });
+    } catch (error) {
+      throw this.#failure(error, new URL(url).host);
+    }
+  }
+
+  #failure(error: unknown, host: string): Failure {
+    if (error instanceof Failure) return error;
+    const why = reasonOf(error);
+    if (!/\(Connect\)|dns error|tcp connect error/.test(why)) return cutShort(error);
+    const advice = /certificate/i.test(why) ? `; to trust the server's CA, set ${this.connection.prefix}CA_FILE` : "";
+    return new Failure("store", `Cannot connect to ${host}: ${why.replace(/^.*\(Connect\): /, "")}${advice}`);
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const cause = error instanceof Error && error.cause ? `: ${reasonOf(error.cause)}` : "";
+  return (messageOf(error) + cause).replace(/ (from \S+ )?for (url )?\(?https?:\/\/\S+( \(\S+\))?/g, "");
+}
+
+export function cutShort(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  return new Failure("store", `The connection to the store was lost: ${reasonOf(error)}`, { inDoubt: true });
+}
+
+/** A body's chunks, already inflated. A body that breaks off is a Failure. */
+export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
+  const reader = response.body?.getReader();
+  try {
+    while (reader) {
+      const { done, value } = await reader.read().catch((error) => Promise.reject(cutShort(error)));
+      if (done) return;
+      yield value;
+    }
+  } finally {
+    reader?.cancel().catch(() => {});
+  }
+}
+
+/** The start of a body, for an error message. */
+export async function excerptOf(response: Response, limit = 1 << 16): Promise<string> {
+  const decoder = new TextDecoder();
+  let text = "";
+  try {
+    for await (const chunk of chunksOf(response)) {
+      if ((text += decoder.decode(chunk, { stream: true })).length >= limit) break;
+    }
+  } catch {
+    // What arrived is still worth showing.
+  }
+  return text.slice(0, limit).trim();
+}

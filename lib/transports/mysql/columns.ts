@@ -1,0 +1,53 @@
+import type { Rewrite } from "../../batch.ts";
+import { type Column, Kind } from "../../session.ts";
+import { strictJson } from "../loose_json.ts";
+import type { Field } from "./driver.ts";
+
+export const FLOAT = 4;
+export const UNSIGNED = 32;
+const BINARY_CHARSET = 63;
+
+const NUMBERS: Record<number, string> = {
+  0: "decimal",
+  1: "tinyint",
+  2: "smallint",
+  3: "int",
+  4: "float",
+  5: "double",
+  8: "bigint",
+  9: "mediumint",
+  13: "year",
+  246: "decimal",
+};
+const TIMES: Record<number, string> = { 6: "null", 7: "timestamp", 10: "date", 11: "time", 12: "datetime" };
+
+export function toColumn(field: Field): Column & { rewrite?: Rewrite } {
+  const { name, columnType: code, flags } = field;
+  if (NUMBERS[code]) {
+    return { name, type: NUMBERS[code] + (flags & UNSIGNED && code !== 13 ? " unsigned" : ""), kind: Kind.number };
+  }
+  if (TIMES[code]) return { name, type: TIMES[code], kind: Kind.text };
+  if (code === 16) return { name, type: "bit", kind: Kind.number, rewrite: (cell) => bitsAsNumber(cell, field) };
+  if (code === 245) return { name, type: "json", kind: Kind.json };
+  // MariaDB's JSON is text with a check that can be turned off.
+  if (field.extendedFormat === "json") return { name, type: "json", kind: Kind.json, rewrite: strictJson };
+  const binary = field.characterSet === BINARY_CHARSET;
+  return { name, type: field.extendedTypeName || stringType(field, binary), kind: binary ? Kind.binary : Kind.text };
+}
+
+function stringType({ columnType: code, flags }: Field, binary: boolean): string {
+  if (flags & 256) return "enum";
+  if (flags & 2048) return "set";
+  if (code === 255) return "geometry";
+  if (code === 242) return "vector";
+  if (code === 254) return binary ? "binary" : "char";
+  if (code === 253 || code === 15) return binary ? "varbinary" : "varchar";
+  return binary ? "blob" : "text";
+}
+
+/** A BIT column comes as raw bytes, but an expression over one, such as `max(b)` on MariaDB, may come as digits. */
+function bitsAsNumber(cell: Uint8Array, field: Field): string | Uint8Array {
+  return field.flags & 128 && !field.orgTable && cell.every((byte) => byte >= 48 && byte <= 57)
+    ? cell
+    : BigInt(`0x0${cell.toHex()}`).toString();
+}

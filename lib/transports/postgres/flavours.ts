@@ -1,0 +1,85 @@
+import type { Connection } from "../../config/connection.ts";
+import { asFailure } from "../../failure.ts";
+import { type Connect, storeTimeoutMs } from "../../session.ts";
+import { connectPostgres, type Flavour } from "./session.ts";
+
+function startup({ dsn: { parameters } }: Connection): Record<string, string> {
+  const options = parameters.get("options");
+  return { application_name: parameters.get("application_name") ?? "sqlstep", ...options && { options } };
+}
+
+function setByUser({ dsn }: Connection, setting: string): boolean {
+  return dsn.parameters.get("options")?.toLowerCase().replaceAll("-", "_").includes(`${setting}=`) ?? false;
+}
+
+function timezone(connection: Connection): string | undefined {
+  const zone = connection.dsn.parameters.get("timezone");
+  if (!zone) return setByUser(connection, "timezone") ? undefined : "UTC";
+  // Postgres reads a bare "+02:00" the POSIX way, as two hours west.
+  return zone.replace(
+    /^([+-])(\d\d:\d\d)$/,
+    (all, sign, offset) => `<${all.replace(":", "")}>${sign === "+" ? "-" : "+"}${offset}`,
+  );
+}
+
+const POSTGRES: Flavour = {
+  port: 5432,
+  hasToJson: true,
+  // With row security off, rows that a policy would hide are an error instead.
+  snapshot: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL row_security = off",
+  // A pooler keeps these apart for each client, and refuses any it does not know.
+  startup(connection) {
+    const zone = timezone(connection);
+    return { ...startup(connection), ...zone && { TimeZone: zone } };
+  },
+  async configure(session) {
+    const { connection, link } = session;
+    const probe = (extra: string) =>
+      session.ask(`SELECT pg_backend_pid(), current_setting('statement_timeout'), ${extra}`, 3);
+    // Before version 14, and on some systems, the server cannot watch for a vanished client.
+    const [[pid, ownTimeout, watches]] = await probe("set_config('client_connection_check_interval', '500', true)")
+      .catch((error) =>
+        /^(42704|22023)$/.test(asFailure(error).details.code ?? "") ? probe("NULL") : Promise.reject(error)
+      );
+    const timeout = storeTimeoutMs(connection);
+    const settings = [
+      ...watches ? ["client_connection_check_interval = 500"] : [],
+      ...timeout && timeout < (milliseconds(ownTimeout!) || Infinity) ? [`statement_timeout = ${timeout}`] : [],
+      ...setByUser(connection, "datestyle") ? [] : ["datestyle = ISO"],
+      "extra_float_digits = 3",
+      "bytea_output = hex",
+    ];
+    // A pooler makes up the process id that it announces, and would pass a session's settings to its next client.
+    if (Number(pid) !== link.key?.readInt32BE()) return settings.map((setting) => `SET LOCAL ${setting}`);
+    await session.ask(settings.map((setting) => `SET ${setting}`).join("; "));
+    return [];
+  },
+};
+
+function milliseconds(setting: string): number {
+  const units: Record<string, number> = { s: 1e3, min: 6e4, h: 36e5, d: 864e5 };
+  return parseInt(setting) * (units[setting.replace(/^\d+/, "")] ?? 1);
+}
+
+/** Only what Redshift's configuration reference lists. */
+const REDSHIFT: Flavour = {
+  port: 5439,
+  hasToJson: false,
+  snapshot: "BEGIN READ ONLY",
+  startup,
+  async configure(session) {
+    const { connection } = session;
+    const zone = timezone(connection);
+    const timeout = storeTimeoutMs(connection);
+    const settings = [
+      "SET extra_float_digits TO 2",
+      ...zone ? [`SET timezone TO ${connection.engine.dialect.text(zone)}`] : [],
+      ...timeout ? [`SET statement_timeout TO ${timeout}`] : [],
+    ];
+    await session.ask(settings.join("; "));
+    return [];
+  },
+};
+
+export const postgres: Connect = (connection, context) => connectPostgres(POSTGRES, connection, context);
+export const redshift: Connect = (connection, context) => connectPostgres(REDSHIFT, connection, context);

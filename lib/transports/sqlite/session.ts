@@ -1,0 +1,113 @@
+import { Batch } from "../../batch.ts";
+import { type Blame, Failure } from "../../failure.ts";
+import { statOf } from "../../output/staging.ts";
+import type { Connect, Outcome, RowSink, Session, StatementIo, Transactions, TransactionState } from "../../session.ts";
+import { parseBoolean } from "../../sql/parameter_types.ts";
+import type { Statement } from "../../sql/statement.ts";
+import { within } from "../../waiting.ts";
+import { BACKLOG, type Reply, type Request, type SqliteError, STOP } from "./messages.ts";
+
+const TOO_BIG = 18;
+const BUSY_MS = 30_000;
+
+export const connect: Connect = async ({ dsn: { path, parameters } }, { readsOnly }) => {
+  const mode = parameters.get("mode") ?? (readsOnly ? "rw" : "rwc");
+  if (mode !== "rwc" && path !== ":memory:" && !path.startsWith("file:") && !statOf(path)) {
+    throw new Failure("call", `Cannot open "${path}": there is no such file`);
+  }
+  const session = new SqliteSession();
+  const foreignKeys = parseBoolean(parameters.get("foreign_keys") ?? "") ?? false;
+  await session.send({ open: { path, readOnly: mode === "ro", foreignKeys, busyMs: BUSY_MS, flags: session.flags } });
+  return session;
+};
+
+/** SQLite blocks its thread, so it gets a worker, and this one stays free for signals and for encoding rows. */
+class SqliteSession implements Session, Transactions {
+  readonly transactions: Transactions = this;
+  readonly flags = new Int32Array(new SharedArrayBuffer(8));
+  state: TransactionState = "idle";
+  readonly #worker = new Worker(
+    new URL(import.meta.url.endsWith(".ts") ? "./worker.ts" : "./sqlite_worker.js", import.meta.url),
+    { type: "module" },
+  );
+  #running?: Promise<unknown>;
+  #giveUp?: () => void;
+
+  async begin(intent: string): Promise<void> {
+    // A reader that later writes fails at once if another writer came between, so a writer locks from the start.
+    await this.send({ sql: intent === "write" ? "BEGIN IMMEDIATE" : "BEGIN", head: "" });
+  }
+
+  async commit(): Promise<void> {
+    await this.send({ sql: "COMMIT", head: "" });
+  }
+
+  async rollback(): Promise<boolean> {
+    if (this.state === "open" && !this.#running) await this.send({ sql: "ROLLBACK", head: "" });
+    return true;
+  }
+
+  run({ text, head }: Statement, { sink }: StatementIo): Promise<Outcome> {
+    return this.send({ sql: text, head, room: sink?.room() }, sink);
+  }
+
+  /** The worker looks at the flag only between rows. If it is deep in a query, it ends with the process, uncommitted. */
+  async cancel(): Promise<void> {
+    if (!this.#running) return;
+    Atomics.store(this.flags, STOP, 1);
+    Atomics.notify(this.flags, BACKLOG);
+    if (!await within(300, this.#running)) this.#giveUp!();
+  }
+
+  async close(): Promise<void> {
+    if (!this.#running) await this.send({ close: true });
+  }
+
+  send(request: Request, sink?: RowSink): Promise<Outcome> {
+    const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
+    const answered = Promise.withResolvers<void>();
+    const batch = new Batch();
+    this.#running = answered.promise;
+    this.#giveUp = () => reject(new Failure("store", "Cancelled", { code: "9" }));
+    this.#worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
+      try {
+        if ("columns" in reply) sink?.columns(reply.columns);
+        else if ("bytes" in reply) {
+          Atomics.sub(this.flags, BACKLOG, 1);
+          Atomics.notify(this.flags, BACKLOG);
+          sink?.rows(Object.assign(batch, reply, { used: reply.spans.length }));
+        } else {
+          this.state = reply.inTransaction ? "open" : "idle";
+          this.#running = undefined;
+          answered.resolve();
+          if (reply.error?.code === TOO_BIG) sink?.overflow();
+          if (reply.error) throw toFailure(reply.error, request);
+          resolve({ affectedRows: reply.changes });
+        }
+      } catch (error) {
+        sink = undefined;
+        reject(error);
+      }
+    };
+    this.#worker.postMessage(request);
+    return promise;
+  }
+}
+
+/** By primary result code. Those not listed are the file's or the machine's. */
+const BLAMES: Record<number, Blame> = { 1: "sql", 18: "data", 19: "data", 20: "data", 21: "sql", 23: "sql", 25: "sql" };
+
+function toFailure({ message, code }: SqliteError, request: Request): Failure {
+  if ("open" in request) return new Failure("store", `Cannot open "${request.open.path}": ${message}`);
+  const sql = "sql" in request ? request.sql : "";
+  const badValue = /^(integer overflow|malformed JSON|JSON cannot hold BLOB)/.test(message);
+  const quoted = /^(?:near "(.*)": syntax error|unrecognized token: "(.*)"|no such \w+: (?:main\.)?"?([^"]*))/s.exec(
+    message,
+  );
+  const offset = quoted ? sql.indexOf(quoted[1] ?? quoted[2] ?? quoted[3]) : -1;
+  return new Failure(badValue ? "data" : BLAMES[(code ?? 1) & 255] ?? "store", message, {
+    code: String(code ?? 1),
+    offset: message === "incomplete input" ? sql.length : offset < 0 ? undefined : offset,
+    needsNoTransaction: /(within|inside) a transaction/.test(message),
+  });
+}

@@ -1,0 +1,28 @@
+/** Settles as `work` does, unless the signal aborts first. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** How `work` settled, or undefined if it has not within `ms`. Never rejects. */
+export function within<T>(ms: number, work: Promise<T>): Promise<PromiseSettledResult<T> | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => resolve(undefined), ms);
+    Promise.allSettled([work]).then(([result]) => {
+      clearTimeout(timer);
+      resolve(result);
+    });
+  });
+}
+
+/** Asks again until `running` settles: a store ignores a cancel request that overtakes its statement. */
+export async function insistUntil(running: Promise<unknown>, ask: () => Promise<unknown>): Promise<void> {
+  for (let attempt = 0; attempt < 10; attempt++) {
+    await ask();
+    if (await within(100, running)) return;
+  }
+}

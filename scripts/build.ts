@@ -1,0 +1,13 @@
+// Writes the bundle. It is split, so that a run loads only the command and transport that it uses.
+const root = new URL("..", import.meta.url).pathname;
+
+async function bundle(...args: string[]): Promise<void> {
+  const command = ["bundle", "--quiet", "--frozen", "--platform=deno", "--minify", ...args];
+  const { success } = await new Deno.Command(Deno.execPath(), { args: command, cwd: root }).spawn().status;
+  if (!success) Deno.exit(1);
+}
+
+await Deno.remove(`${root}dist`, { recursive: true }).catch(() => {});
+await bundle("--code-splitting", "--outdir=dist", "main.ts");
+await bundle("--output=dist/sqlite_worker.js", "lib/transports/sqlite/worker.ts");
+await Deno.rename(`${root}dist/main.js`, `${root}dist/sqlstep.js`);
