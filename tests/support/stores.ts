@@ -1,0 +1,102 @@
+// The running stores, and the SQL that each needs for what the tests do on all of them.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { PASSWORD } from "../stores/process.ts";
+import { programOf, TOOLS } from "../stores/tools.ts";
+import { client, folder } from "./command.ts";
+
+const description = Deno.env.get("SQLSTEP_STORES") ?? join(TOOLS, "stores.json");
+export const SERVERS = existsSync(description) ? JSON.parse(Deno.readTextFileSync(description)) : {};
+export const certificate = (name) => join(SERVERS.certificates ?? "", name);
+
+/**
+ * A store for the conformance suite. `series(n)` gives the numbers 1 to n in a column `n`; `endless` streams rows
+ * without end; `slow` and `slowInsert` take a minute, and contain `mark`; `running(mark)` counts such statements.
+ */
+export function store(name, available, env, traits) {
+  return {
+    name,
+    available: !!available,
+    ...client(env),
+    create: (table, columns = "n INT") => `CREATE TABLE ${table} (${columns})`,
+    text: (bytes) => `repeat('x', ${bytes})`,
+    ...traits,
+    /** A test that is skipped without the store. */
+    test: (title, fn) => Deno.test({ name: `${name}: ${title}`, ignore: !available, fn }),
+  };
+}
+
+/** A mark in two pieces, so that the statement which looks for it does not find itself. */
+export const like = (mark) => `concat('%${mark.slice(0, 3)}', '${mark.slice(3)}%')`;
+
+const address = (name) => `127.0.0.1:${SERVERS[name]?.port}`;
+const login = (dsn) => ({ SQL_DSN: dsn, SQL_PASSWORD: PASSWORD });
+
+const POSTGRES = {
+  transactions: true,
+  transactionalDdl: true,
+  returning: true,
+  series: (n) => `SELECT generate_series(1, ${n}) AS n`,
+  endless: (mark) => `SELECT generate_series(1, 1000000000) AS ${mark}`,
+  slow: (mark) => `SELECT pg_sleep(60) AS ${mark}`,
+  slowInsert: (table) => `INSERT INTO ${table} SELECT 1 FROM pg_sleep(3)`,
+  lateError: "SELECT 1 / (200000 - n) AS n FROM generate_series(1, 300000) AS n",
+  running: async (mark) =>
+    +await postgres.value(`SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE ${like(mark)}`),
+};
+export const postgres = store(
+  "postgres",
+  SERVERS.postgres,
+  login(`postgres://tester@${address("postgres")}/test`),
+  POSTGRES,
+);
+export const pgbouncer = store(
+  "pgbouncer",
+  SERVERS.pgbouncer,
+  login(`postgres://tester@${address("pgbouncer")}/test`),
+  POSTGRES,
+);
+
+const DIGITS = `(${Array.from({ length: 10 }, (_, d) => `SELECT ${d} AS d`).join(" UNION ALL ")})`;
+
+/** Numbers from 1 to a power of ten, in no order. */
+export function counted(power) {
+  const places = Array.from({ length: power }, (_, i) => i);
+  return `SELECT 1 + ${places.map((i) => `d${i}.d * ${10 ** i}`).join(" + ")} AS n ` +
+    `FROM ${places.map((i) => `${DIGITS} d${i}`).join(", ")}`;
+}
+
+function mysqlLike(name, traits) {
+  const self = store(name, SERVERS[name], login(`${name}://tester@${address(name)}/test`), {
+    transactions: true,
+    series: (n) => `SELECT n FROM (${counted(String(n).length)}) s WHERE n <= ${n} ORDER BY n`,
+    endless: (mark) => counted(9).replace(" AS n ", ` AS ${mark} `),
+    slow: (mark) => `SELECT SLEEP(60) AS ${mark}`,
+    slowInsert: (table) => `INSERT INTO ${table} SELECT SLEEP(3)`,
+    lateError: `SELECT (SELECT 1 UNION ALL SELECT 2 FROM DUAL WHERE s.n = 200000) AS n FROM (${
+      counted(6)
+    } ORDER BY 1 LIMIT 300000) s`,
+    running: async (mark) =>
+      +await self.value(`SELECT count(*) FROM information_schema.processlist WHERE info LIKE ${like(mark)}`),
+    ...traits,
+  });
+  return self;
+}
+export const mysql = mysqlLike("mysql");
+export const mariadb = mysqlLike("mariadb", { returning: true });
+
+const COUNTING = "WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s)";
+export const sqlite = store("sqlite", true, { SQL_DSN: `sqlite:${folder({ "test.db": "" }).at("test.db")}` }, {
+  transactions: true,
+  transactionalDdl: true,
+  returning: true,
+  local: true,
+  series: (n) => `${COUNTING} SELECT n FROM s LIMIT ${n}`,
+  endless: (mark) => `${COUNTING} SELECT n AS ${mark} FROM s`,
+  slow: (mark) => `${COUNTING} SELECT count(*) AS ${mark} FROM s`,
+  slowInsert: (table) => `${COUNTING} INSERT INTO ${table} SELECT count(*) FROM s`,
+  lateError: `${COUNTING} SELECT abs(-9223372036854775807 - (n = 200000)) AS n FROM s LIMIT 300000`,
+  text: (bytes) => `printf('%.*c', ${bytes}, 'x')`,
+});
+
+export const DUCKDB = SERVERS.duckdb && programOf(SERVERS.duckdb.tool, "duckdb");
