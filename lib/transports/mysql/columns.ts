@@ -1,10 +1,12 @@
 import type { Rewrite } from "../../batch.ts";
+import { Failure } from "../../failure.ts";
 import { type Column, Kind } from "../../session.ts";
 import { strictJson } from "../loose_json.ts";
 import type { Field } from "./driver.ts";
 
 export const FLOAT = 4;
 export const UNSIGNED = 32;
+const BINARY_FLAG = 128;
 const BINARY_CHARSET = 63;
 
 const NUMBERS: Record<number, string> = {
@@ -45,9 +47,13 @@ function stringType({ columnType: code, flags }: Field, binary: boolean): string
   return binary ? "blob" : "text";
 }
 
-/** A BIT column comes as raw bytes, but an expression over one, such as `max(b)` on MariaDB, may come as digits. */
-function bitsAsNumber(cell: Uint8Array, field: Field): string | Uint8Array {
-  return field.flags & 128 && !field.orgTable && cell.every((byte) => byte >= 48 && byte <= 57)
-    ? cell
-    : BigInt(`0x0${cell.toHex()}`).toString();
+/**
+ * A BIT column comes as raw bytes, but an expression over one, such as `coalesce(b, b)`, may come as digits. MariaDB
+ * flags those as binary. MySQL gives no sign, so a cell that could be either is refused.
+ */
+function bitsAsNumber(cell: Uint8Array, { name, table, flags, columnLength: bits }: Field): string | Uint8Array {
+  const raw = BigInt(`0x0${cell.toHex()}`);
+  if (table || !cell.every((byte) => byte >= 48 && byte <= 57)) return String(raw);
+  if (flags & BINARY_FLAG || cell.length !== Math.ceil(bits / 8) || raw >> BigInt(bits)) return cell;
+  throw new Failure("sql", `Cannot read the BIT expression "${name}" exactly: write CAST(… AS UNSIGNED) around it`);
 }

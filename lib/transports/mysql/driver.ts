@@ -22,7 +22,7 @@ export interface Field {
   characterSet: number;
   flags: number;
   decimals: number;
-  orgTable: string;
+  table: string;
   extendedTypeName?: string;
   extendedFormat?: string;
 }
@@ -84,6 +84,8 @@ export async function logIn(connection: Connection, address: Address, servesFile
     charset: "UTF8MB4_GENERAL_CI",
     connectTimeout: 0,
     disableEval: true,
+    // Only a login without TLS needs it, and the modes that allow one do not check who the server is anyway.
+    allowPublicKeyRetrieval: true,
     // IGNORE_SPACE would reserve the names of functions; FOUND_ROWS stays, so that UPDATE counts as on other stores.
     flags: ["-IGNORE_SPACE", ...servesFiles ? [] : ["-LOCAL_FILES"]],
   }) as unknown as Driver;

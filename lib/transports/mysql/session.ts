@@ -118,7 +118,7 @@ class MysqlSession implements Session, Transactions {
     this.#cancelled = false;
     const { warnings } = await this.#request("ROLLBACK", {});
     this.#manual &&= "earlier";
-    return warnings === 0;
+    return !warnings || (await this.ask("SHOW WARNINGS")).every(([, code]) => code !== "1196");
   }
 
   async run(statement: Statement, { sink, input }: StatementIo): Promise<Outcome> {

@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { mysql } from "../../lib/dialects/mysql.ts";
+import { postgres } from "../../lib/dialects/postgres.ts";
+import { sqlite } from "../../lib/dialects/sqlite.ts";
+import { ENGINES } from "../../lib/engines.ts";
+import { Failure } from "../../lib/failure.ts";
+import { bind } from "../../lib/sql/parameters.ts";
+import { Scanner } from "../../lib/sql/scanner.ts";
+import { splitStatements } from "../../lib/sql/split.ts";
+import { SOUP } from "../support/soup.ts";
+
+const split = (dialect, text) => splitStatements(text, dialect.syntax);
+
+const WHOLE = [
+  [postgres, "SELECT E'a\\';', 'b\\', \"c;\"\"\", $x$ $$; $x$, a$b$ /* /* ; */ ; */"],
+  [postgres, "CREATE FUNCTION f(begin int) RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END"],
+  [mysql, "SELECT 'a\\';', \"b;\", `c;\\`, 1--1 # ;\n -- ;\n"],
+  [
+    mysql,
+    "CREATE DEFINER=`a`@`%` PROCEDURE p() l: BEGIN DECLARE EXIT HANDLER FOR NOT FOUND BEGIN END; WHILE a DO SET t.end = 1; END WHILE; END l",
+  ],
+  [mysql, "/*!40101 SET a = ';' */"],
+  [mysql, "BEGIN NOT ATOMIC SELECT 1; END"],
+  [mysql, "CREATE TABLE event (begin DATE, `trigger` INT)"],
+  [sqlite, "CREATE TEMP TRIGGER t AFTER UPDATE OF begin ON x BEGIN UPDATE y SET [a;] = CASE WHEN 1 THEN 2 END; END"],
+];
+
+Deno.test("splitStatements() keeps quotes, comments and bodies whole", () => {
+  for (const [dialect, text] of WHOLE) {
+    assert.deepEqual(split(dialect, `${text};;SELECT 2; -- the end`).map((draft) => draft.text), [
+      text.trimEnd(),
+      "SELECT 2",
+    ]);
+  }
+});
+
+Deno.test("splitStatements() tells a write from a read by its words", () => {
+  const types = {
+    "(SELECT 1)": "DQL",
+    "WITH a AS (SELECT 1 FOR UPDATE) SELECT insert('a', 1, 1, 'b') FROM a": "DQL",
+    "WITH a AS (DELETE FROM t RETURNING *) SELECT * FROM a": "DML",
+    "/* c */ insert into t values (1)": "DML",
+    "TRUNCATE t": "DDL",
+    "VACUUM": "UNKNOWN",
+  };
+  for (const [text, type] of Object.entries(types)) assert.equal(split(postgres, text)[0].type, type, text);
+});
+
+Deno.test("splitStatements() gives a result or a refusal for any text, in every dialect", () => {
+  fc.assert(
+    fc.property(fc.constantFrom(...ENGINES), SOUP, ({ dialect }, text) => {
+      try {
+        for (const draft of split(dialect, text)) assert.ok(text.startsWith(draft.text, draft.start));
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+      }
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
+
+Deno.test("a bound value is one statement's literal, and brings in no word, delimiter or parameter of its own", () => {
+  const shape = (dialect, value) => {
+    const source = { name: "", text: "SELECT x@{v}y, '@{v}' -- @{v}" };
+    const { text } = bind(source, split(dialect, source.text)[0], new Map([["v", { value }]]), dialect, new Set());
+    const scanner = new Scanner(text, dialect.syntax);
+    const tokens = [];
+    for (let token; (token = scanner.next()) !== "end";) tokens.push(token === "string" ? "'" : scanner.value);
+    return tokens.join(" ").replace(/_utf8mb4 X '|unhex \( ' \)/, "'");
+  };
+  fc.assert(
+    fc.property(fc.constantFrom(...ENGINES), SOUP, ({ dialect }, value) => {
+      assert.equal(shape(dialect, value), "SELECT x ' y , ' -- @{v}");
+    }),
+    { seed: 2, numRuns: 3000 },
+  );
+});
