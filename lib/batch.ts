@@ -114,14 +114,22 @@ export class BatchBuilder {
   }
 }
 
+export type RowTarget = Pick<RowSink, "rows" | "room" | "overflow">;
+
 export type Rewrite = (cell: Uint8Array) => string | Uint8Array;
 
 /** Starts a result set. Returns where to send its batches, so that the columns with a rewrite get it on the way. */
-export function startResult(sink: RowSink, columns: (Column & { rewrite?: Rewrite })[]): Pick<RowSink, "rows"> {
+export function startResult(sink: RowSink, columns: (Column & { rewrite?: Rewrite })[]): RowTarget {
   sink.columns(columns);
-  if (!columns.some((column) => column.rewrite)) return sink;
+  const direct: RowTarget = {
+    rows: (batch) => sink.rows(batch),
+    room: () => sink.room(),
+    overflow: () => sink.overflow(),
+  };
+  if (!columns.some((column) => column.rewrite)) return direct;
   const builder = new BatchBuilder();
   return {
+    ...direct,
     rows({ bytes, spans, used }) {
       for (let i = 0; i < used;) {
         for (const { rewrite } of columns) {

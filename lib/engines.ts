@@ -1,6 +1,8 @@
 // The one table of stores: name -> transport, dialect, capabilities.
 import { fileText, oneOf, onOff, type Parser, whole } from "./config/parsers.ts";
+import { clickhouse } from "./dialects/clickhouse.ts";
 import type { Dialect } from "./dialects/dialect.ts";
+import { duckdb } from "./dialects/duckdb.ts";
 import { doris, mysql, starrocks } from "./dialects/mysql.ts";
 import { postgres, redshift } from "./dialects/postgres.ts";
 import { sqlite } from "./dialects/sqlite.ts";
@@ -37,6 +39,11 @@ export interface Engine {
 }
 
 const port = whole(1, 65535);
+const reserved: DsnParameter = {
+  parse() {
+    throw new Error("is for sqlstep to set");
+  },
+};
 
 const POSTGRES_WIRE = {
   schemes: ["postgres", "postgresql", "redshift"],
@@ -129,6 +136,36 @@ export const ENGINES: Engine[] = [
     transactions: false,
     dialect: doris,
     transport: async () => (await mysqlWire()).warehouse,
+  },
+  {
+    name: "clickhouse",
+    schemes: ["http", "https"],
+    hosts: /\.clickhouse\.cloud$/,
+    example: "http://user@host:8123/?database=db",
+    parameters: {
+      database: {},
+      user: {},
+      query: reserved,
+      query_id: reserved,
+      default_format: reserved,
+      compress: reserved,
+    },
+    passesParameters: true,
+    timeoutSecs: 300,
+    transactions: false,
+    dialect: clickhouse,
+    transport: async () => (await import("./transports/clickhouse/session.ts")).connect,
+  },
+  {
+    name: "duckdb",
+    schemes: ["duckdb"],
+    example: "duckdb:path/to/file.duckdb",
+    parameters: { access_mode: { parse: oneOf("read_only", "read_write") } },
+    timeoutSecs: 300,
+    local: true,
+    transactions: true,
+    dialect: duckdb,
+    transport: async () => (await import("./transports/duckdb/session.ts")).connect,
   },
   {
     name: "sqlite",

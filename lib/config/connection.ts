@@ -19,7 +19,9 @@ export interface Connection {
   timeoutSecs: number;
   /** What this connection's variables start with, for messages. */
   prefix: string;
-  /** For a child process to inherit. */
+  /** The program to start, for a store that is a child process. */
+  program: string;
+  /** For the variables that a store's own client would read. */
   env: Environment;
 }
 
@@ -76,6 +78,7 @@ export function readConnection(
     extraCas,
     timeoutSecs: timeoutSecs ?? defaults.timeoutSecs ?? engine.timeoutSecs,
     prefix: scope.variables,
+    program: reader.get(CONNECTION.program, reader.has(CONNECTION.program, scope) ? scope : SQL),
     env: reader.env,
   };
 }

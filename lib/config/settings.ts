@@ -35,6 +35,7 @@ export const CONNECTION = {
     help: "A file that holds the password; its last newline is dropped",
   },
   caFile: { name: "CA_FILE", takes: "PATH", parse: parse.fileText, help: "An extra trusted CA, in PEM" },
+  program: { name: "DUCKDB", takes: "PATH", parse: parse.verbatim, fallback: "duckdb", help: "The DuckDB CLI" },
   timeoutSecs: {
     name: "TIMEOUT_SECS",
     takes: "N",

@@ -6,10 +6,14 @@ export interface Dialect {
   syntax: Syntax;
   /** A literal that means `value` whatever the session's escaping mode. */
   text(value: string): string;
-  /** From `2026-01-31`. */
-  date(value: string): string;
+  /** Where TRUE and FALSE will not do. */
+  boolean?(value: boolean): string;
+  /** Where the bare digits would lose some of their value. */
+  number?(value: string): string | undefined;
+  /** From `2026-01-31`. Here and below, undefined if the store cannot hold it. */
+  date(value: string): string | undefined;
   /** From `2026-01-31 23:59:59.123456`, which is an instant in UTC if `zoned`, and otherwise a wall-clock time. */
-  timestamp(value: string, zoned: boolean): string;
+  timestamp(value: string, zoned: boolean): string | undefined;
   name(identifier: string): string;
   /** Reads a script's bytes, where the store's own dumps are not all UTF-8. */
   decode?(bytes: Uint8Array): string;

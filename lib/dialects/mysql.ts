@@ -80,5 +80,5 @@ export const starrocks: Dialect = {
 
 export const doris: Dialect = {
   ...starrocks,
-  timestamp: (value, zoned) => starrocks.timestamp(value, zoned).replace("DATETIME", "DATETIME(6)"),
+  timestamp: (value, zoned) => starrocks.timestamp(value, zoned)!.replace("DATETIME", "DATETIME(6)"),
 };

@@ -105,7 +105,7 @@ export class Work {
 
   /** Runs a statement of a script that is not one transaction. A write still waits for our own COMMIT. */
   async runAndCommit(statement: Statement, io: StatementIo = {}): Promise<Outcome> {
-    if (statement.type !== "DML" || this.#state !== "idle") return await this.run(statement, io);
+    if (!mayWrite(statement) || this.#state !== "idle") return await this.run(statement, io);
     const outcome = await this.runAlone(statement, io);
     await this.#commitOurs();
     return outcome;
@@ -144,7 +144,11 @@ export class Work {
   }
 
   async close(): Promise<void> {
-    if (this.#session) await within(CLOSE_MS, this.#session.close());
+    const closing = this.#session?.close();
+    if (!closing) return;
+    // A local store may still be writing its checkpoint, and holds its file's lock until then.
+    if (this.connection.engine.local) await unlessAborted(closing, this.context.signal).catch(() => {});
+    await within(CLOSE_MS, closing);
   }
 
   async #commitOurs(): Promise<void> {

@@ -3,6 +3,10 @@ import { Failure } from "../failure.ts";
 /** No single row may be larger, whatever the budget. */
 export const MAX_ROW_BYTES = 2 ** 30;
 
+export function rowTooLarge(): Failure {
+  return new Failure("data", "Refused: one row is larger than the limit of 1 GiB");
+}
+
 /** The rows and bytes that one command may write, across all its files. */
 export class Budget {
   rows = 0;
@@ -29,7 +33,7 @@ export class Budget {
 
   overflow(): never {
     if (this.room() < MAX_ROW_BYTES) throw this.#tooManyBytes();
-    throw new Failure("data", "Refused: one row is larger than the limit of 1 GiB");
+    throw rowTooLarge();
   }
 
   #tooManyBytes(): Failure {

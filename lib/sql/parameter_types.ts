@@ -22,14 +22,20 @@ export const PARAMETER_TYPES = {
   },
   NUMBER: {
     expected: "a number such as -12.5",
-    literal: (value) => isNumber(value.trim()) ? signed(value.trim().replace(/^\+/, "")) : undefined,
+    literal(value, dialect) {
+      const number = value.trim().replace(/^\+(?=[\d.])/, "");
+      return isNumber(number) ? dialect.number?.(number) ?? signed(number) : undefined;
+    },
   },
   BOOL: {
     expected: "true or false",
-    literal: (value) => parseBoolean(value)?.toString().toUpperCase(),
+    literal(value, dialect) {
+      const truth = parseBoolean(value);
+      return truth === undefined ? undefined : dialect.boolean?.(truth) ?? String(truth).toUpperCase();
+    },
   },
   DATE: {
-    expected: "a date written YYYY-MM-DD",
+    expected: "a date that the store can hold, written YYYY-MM-DD",
     literal(value, dialect) {
       const date = value.trim();
       return /^\d{4}-\d\d-\d\d$/.test(date) && inUtc(`${date}T00:00:00`, "Z") ? dialect.date(date) : undefined;

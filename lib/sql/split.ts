@@ -127,7 +127,7 @@ function readCopyData(scanner: Scanner): string | undefined {
 /** Everything after the format's name is rows. Returns whether there are any. */
 function readFormatData(scanner: Scanner, draft: Draft, format: string): boolean {
   const rest = scanner.text.slice(scanner.end);
-  if (/^\s*(;|$)/.test(rest)) draft.loads = true;
+  if (/^[ \t]*(--.*)?\s*(;|$)/.test(rest)) draft.loads = true;
   if (draft.loads || format === "VALUES") return false;
   const data = rest.replace(/^ *\r?\n?/, "").replace(/(?<=[}\]]);\s*$/, "");
   const semicolon = /;[ \t\r]*$/m.exec(data);

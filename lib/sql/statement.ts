@@ -35,6 +35,6 @@ const SESSION_ONLY =
   /^(SET(?! (@ @ )?(GLOBAL|PERSIST|PASSWORD))|RESET|USE|BEGIN( (WORK|TRANSACTION|DEFERRED|IMMEDIATE|EXCLUSIVE|ISOLATION|READ)\b|$)|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|LOCK|UNLOCK|PREPARE(?! TRANSACTION)|DEALLOCATE|ATTACH(?! TABLE)|DETACH(?! TABLE)|ALTER SESSION|(CREATE|DROP)( OR REPLACE)? TEMP(ORARY)?)\b/;
 
 /** Whether a statement looks as if it changes something that outlives the session. */
-export function mayWrite({ type, head }: Statement): boolean {
-  return type !== "DQL" && !SESSION_ONLY.test(head);
+export function mayWrite({ type, head, text }: Statement): boolean {
+  return type === "DQL" ? /\b(nextval|setval)\s*\(/i.test(text) : !SESSION_ONLY.test(head);
 }

@@ -34,7 +34,7 @@ export class Http {
   #failure(error: unknown, host: string): Failure {
     if (error instanceof Failure) return error;
     const why = reasonOf(error);
-    if (!/\(Connect\)|dns error|tcp connect error/.test(why)) return cutShort(error);
+    if (!/\(Connect\)|dns error|tcp connect error|port \d+ are blocked/.test(why)) return cutShort(error);
     const advice = /certificate/i.test(why) ? `; to trust the server's CA, set ${this.connection.prefix}CA_FILE` : "";
     return new Failure("store", `Cannot connect to ${host}: ${why.replace(/^.*\(Connect\): /, "")}${advice}`);
   }

@@ -46,7 +46,7 @@ export async function startChdb(parent) {
   const folder = serverFolder(parent, "chdb");
   const port = freePort();
   const args = [join(ROOT, "tests/stores/chdb_server.cjs"), `${port}`, folder, PASSWORD];
-  const env = { NODE_PATH: join(tool.home, "node_modules") };
+  const env = { NODE_PATH: join(tool.home, "node_modules"), UV_THREADPOOL_SIZE: "32" };
   await serve(tool, "node", args, { folder, env, ready: answers(port), user: {} });
   return { port };
 }

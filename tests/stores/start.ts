@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { makeCertificates } from "./certificates.ts";
-import { startClickhouse } from "./clickhouse.ts";
+import { startChdb, startClickhouse } from "./clickhouse.ts";
 import { startMariadb, startMysql } from "./mysql.ts";
 import { startPgbouncer, startPostgres } from "./postgres.ts";
 import { stopServers } from "./process.ts";
@@ -31,7 +31,7 @@ export async function startStores() {
     }
   };
   // One installer at a time: they share caches.
-  for (const name of ["sqlite", "duckdb", "postgres", "pgbouncer", "mysql", "mariadb", "clickhouse", "time"]) {
+  for (const name of ["sqlite", "duckdb", "postgres", "pgbouncer", "mysql", "mariadb", "clickhouse", "chdb", "time"]) {
     await attempt(name, async () => ({ tool: await obtain(name) }));
   }
   const certificates = stores.certificates = await makeCertificates(folder);
@@ -46,6 +46,7 @@ export async function startStores() {
     start("mysql", () => startMysql(folder, certificates)),
     start("mariadb", () => startMariadb(folder)),
     start("clickhouse", () => startClickhouse(folder)),
+    start("chdb", () => startChdb(folder)),
   ]);
   const file = join(folder, "stores.json");
   Deno.writeTextFileSync(file, JSON.stringify(stores));

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PASSWORD } from "../stores/process.ts";
-import { programOf, TOOLS } from "../stores/tools.ts";
+import { call, programOf, TOOLS } from "../stores/tools.ts";
 import { client, folder } from "./command.ts";
 
 const description = Deno.env.get("SQLSTEP_STORES") ?? join(TOOLS, "stores.json");
@@ -100,3 +100,34 @@ export const sqlite = store("sqlite", true, { SQL_DSN: `sqlite:${folder({ "test.
 });
 
 export const DUCKDB = SERVERS.duckdb && programOf(SERVERS.duckdb.tool, "duckdb");
+
+// DuckDB locks its file, so each test file has one of its own, and its tests take turns.
+export const duckdb = store("duckdb", DUCKDB, { SQL_DSN: `duckdb:${folder().at("test.duckdb")}`, SQL_DUCKDB: DUCKDB }, {
+  transactions: true,
+  transactionalDdl: true,
+  returning: true,
+  series: (n) => `SELECT n FROM generate_series(1, ${n}) s(n)`,
+  endless: (mark) => `SELECT range AS ${mark} FROM range(1000000000000)`,
+  slow: (mark) => `SELECT count(*) AS ${mark} FROM range(1000000000000)`,
+  slowInsert: (table) => `INSERT INTO ${table} SELECT count(*) % 7 FROM range(1000000000000)`,
+  lateError: "SELECT (CASE range WHEN 2000000 THEN 'x' ELSE '1' END)::INT AS n FROM range(3000000)",
+});
+if (DUCKDB) await call(DUCKDB, [duckdb.env.SQL_DSN.slice("duckdb:".length), "CHECKPOINT"]);
+
+function clickhouseLike(name, traits) {
+  const self = store(name, SERVERS[name], { SQL_ENGINE: "clickhouse", ...login(`http://tester@${address(name)}/`) }, {
+    countsNoRows: true,
+    create: (table, columns = "n Int32") => `CREATE TABLE ${table} (${columns}) ENGINE = Memory`,
+    series: (n) => `SELECT number + 1 AS n FROM numbers(${n})`,
+    endless: (mark) => `SELECT number AS ${mark} FROM system.numbers`,
+    slow: (mark) => `SELECT count() AS ${mark} FROM system.numbers WHERE NOT ignore(sleep(0.05))`,
+    text: (bytes) => `(SELECT arrayStringConcat(groupArray('${"x".repeat(1000)}')) FROM numbers(${bytes / 1000}))`,
+    repeatedNames: "SELECT id, id FROM (SELECT 1 AS id)",
+    lateError: "SELECT number, throwIf(number = 3000000) FROM numbers(4000000)",
+    running: async (mark) => +await self.value(`SELECT count() FROM system.processes WHERE query LIKE ${like(mark)}`),
+    ...traits,
+  });
+  return self;
+}
+export const clickhouse = clickhouseLike("clickhouse");
+export const chdb = clickhouseLike("chdb");

@@ -103,7 +103,7 @@ postgres.test("an error's caret stands under the fault, after parameters and wid
     { SQL_STATEMENT_FILE: "q.sql", SQL_PARAM_V: "a\nlong value" },
     files,
   );
-  assert.match(stderr, / --> q\.sql:4:8\n4 \|  @\{v\}, missing;\n {2}\| {8}\^\n/);
+  assert.match(stderr, / --> q\.sql:4:8\n4 \| {2}@\{v\}, missing;\n {2}\| {8}\^\n/);
   assert.deepEqual(report.error, {
     message: 'column "missing" does not exist',
     code: "42703",

@@ -1,5 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import postgres from "postgres";
+import { startResult } from "../../batch.ts";
 import type { Connection } from "../../config/connection.ts";
 import { blameSqlState, Failure, messageOf } from "../../failure.ts";
 import { type TextRow, TextRows } from "../../output/text_rows.ts";
@@ -210,14 +211,7 @@ export class PostgresSession implements Session, Transactions {
   #request<T>(text: string, send: () => PromiseLike<T>, sink?: RowSink, columns: Column[] = []): Promise<T> {
     if (this.#cancelled) return Promise.reject(new Failure("store", "Cancelled", { code: "57014" }));
     return new Promise((resolve, reject) => {
-      sink?.columns(columns);
-      this.link.tap.target = sink && {
-        width: columns.length,
-        rows: (batch) => sink.rows(batch),
-        room: () => sink.room(),
-        overflow: () => sink.overflow(),
-        refused: reject,
-      };
+      this.link.tap.target = sink && { ...startResult(sink, columns), width: columns.length, refused: reject };
       const running = this.#running = Promise.resolve(send()).finally(() => {
         if (this.#running === running) this.#running = this.link.tap.target = undefined;
       });

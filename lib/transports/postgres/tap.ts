@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { Batch } from "../../batch.ts";
-import type { RowSink } from "../../session.ts";
+import { Batch, type RowTarget } from "../../batch.ts";
 
 const DATA_ROW = 68;
 const COPY_DATA = 100;
@@ -9,7 +8,7 @@ const NOTICE = 78;
 /** Only an error or notice that quotes a huge value comes near this; the rest of it is dropped. */
 const MAX_MESSAGE = 1 << 20;
 
-export interface RowTarget extends Pick<RowSink, "rows" | "room" | "overflow"> {
+export interface TapTarget extends RowTarget {
   width: number;
   refused(error: unknown): void;
 }
@@ -20,7 +19,7 @@ export interface RowTarget extends Pick<RowSink, "rows" | "room" | "overflow"> {
  */
 export class Tap {
   /** Without one, rows are dropped. */
-  target?: RowTarget;
+  target?: TapTarget;
   readonly #batch = new Batch();
   /** A message that runs over the end of a chunk: its bytes so far, how many it needs, and how many to drop after. */
   #held: Uint8Array = new Uint8Array(1 << 16);
@@ -87,7 +86,7 @@ export class Tap {
     if (this.#batch.used) this.#guarded((target) => this.#batch.drainInto(target));
   }
 
-  #guarded(action: (target: RowTarget) => void): void {
+  #guarded(action: (target: TapTarget) => void): void {
     const target = this.target!;
     try {
       action(target);

@@ -1,0 +1,84 @@
+// A user's profile can change how values are spelled, or cut results short without an error. Where the user may change
+// settings we put those back; where not, we read around them or refuse.
+import type { TsvStyle } from "./tsv.ts";
+
+export type Settings = Record<string, string>;
+
+/** The settings that shape our output, and the value that each must have. */
+export const SPELLING: Settings = {
+  format_tsv_null_representation: "\\N",
+  output_format_tsv_null_representation: "\\N",
+  output_format_tsv_crlf_end_of_line: "0",
+  bool_true_representation: "true",
+  bool_false_representation: "false",
+  date_time_output_format: "simple",
+  output_format_json_quote_64bit_integers: "0",
+  output_format_json_quote_64bit_floats: "0",
+  output_format_json_quote_decimals: "0",
+  output_format_json_quote_denormals: "1",
+  extremes: "0",
+};
+
+/** Each mode that, set to `break` or `any`, turns these limits into a silent cut. */
+const CUTS: Record<string, string[]> = {
+  read_overflow_mode: ["max_rows_to_read", "max_bytes_to_read"],
+  group_by_overflow_mode: ["max_rows_to_group_by"],
+  sort_overflow_mode: ["max_rows_to_sort", "max_bytes_to_sort"],
+  result_overflow_mode: ["max_result_bytes"],
+  timeout_overflow_mode: ["max_execution_time"],
+  set_overflow_mode: ["max_rows_in_set", "max_bytes_in_set"],
+  join_overflow_mode: ["max_rows_in_join", "max_bytes_in_join"],
+  transfer_overflow_mode: ["max_rows_to_transfer", "max_bytes_to_transfer"],
+  distinct_overflow_mode: ["max_rows_in_distinct", "max_bytes_in_distinct"],
+};
+
+const WANTED: Settings = {
+  ...SPELLING,
+  ...Object.fromEntries(Object.keys(CUTS).map((mode) => [mode, "throw"])),
+  limit: "0",
+  wait_for_async_insert: "1",
+  cancel_http_readonly_queries_on_client_close: "1",
+};
+
+const NAMES = [...Object.keys(WANTED), ...Object.values(CUTS).flat(), "max_result_rows", "readonly"];
+
+/** One row of hex, which no spelling or row limit of the profile can disturb. */
+export const PROFILE_QUERY = "SELECT hex(arrayStringConcat(groupArray(concat(name, '=', value)), '\\n')) " +
+  `FROM system.settings WHERE name IN ('${NAMES.join("', '")}') FORMAT TabSeparated`;
+
+export function parseProfile(reply: string): Settings {
+  const text = new TextDecoder().decode(Uint8Array.fromHex(/^(?:[\dA-F]{2})*/.exec(reply)![0]));
+  return Object.fromEntries([...text.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]));
+}
+
+/** What we would change, of the settings that this server has. The DSN's choices stand, but for spelling. */
+export function corrections(profile: Settings, chosen: ReadonlyMap<string, string>, timeoutMs: number): Settings {
+  const seconds = Math.ceil(timeoutMs / 1000);
+  const limit = seconds && seconds < (Number(profile.max_execution_time) || Infinity) &&
+    { max_execution_time: `${seconds}` };
+  return Object.fromEntries(
+    Object.entries({ ...WANTED, ...limit })
+      // A query always sees `limit` as 0, whatever the profile says.
+      .filter(([name, value]) => name in profile && (profile[name] !== value || name === "limit"))
+      .filter(([name]) => name in SPELLING || !chosen.has(name)),
+  );
+}
+
+export function styleOf(settings: Settings): TsvStyle {
+  const nullText = settings.format_tsv_null_representation ?? settings.output_format_tsv_null_representation;
+  return {
+    nullText: nullText === "\\N" ? undefined : nullText,
+    trueText: settings.bool_true_representation,
+    crlf: settings.output_format_tsv_crlf_end_of_line === "1",
+  };
+}
+
+/** The setting that may have cut a result of this many rows short, if any. */
+export function silentCut(settings: Settings, chosen: ReadonlyMap<string, string>, rows: number): string | undefined {
+  const set = (limit: string) => Number(settings[limit]) > 0;
+  const reached = set("max_result_rows") && rows >= Number(settings.max_result_rows);
+  return Object.keys(CUTS).find((mode) =>
+    (settings[mode] ?? "throw") !== "throw" && !chosen.has(mode) &&
+    (CUTS[mode].some(set) || mode === "result_overflow_mode" && reached)
+  );
+}

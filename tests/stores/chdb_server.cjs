@@ -1,0 +1,108 @@
+// ClickHouse's HTTP interface, as its docs describe it from 25.11 on, in front of the real engine in chdb. Runs on Node.
+const chdb = require("chdb");
+const { randomBytes } = require("node:crypto");
+const { Buffer } = require("node:buffer");
+const http = require("node:http");
+const process = require("node:process");
+const zlib = require("node:zlib");
+
+const [port, folder, password] = process.argv.slice(2);
+const QUIRKS = {
+  output_format_json_quote_64bit_integers: 1,
+  output_format_decimal_trailing_zeros: 1,
+  output_format_tsv_crlf_end_of_line: 1,
+  format_tsv_null_representation: "nil",
+  bool_true_representation: "yes",
+  bool_false_representation: "no",
+  enable_http_compression: 1,
+};
+const PROFILES = {
+  tester: {},
+  reader: { readonly: 1 },
+  quirky: { ...QUIRKS, date_time_output_format: "unix_timestamp", limit: 2 },
+  quirky_reader: { ...QUIRKS, limit: 2, readonly: 1 },
+};
+const NOT_SETTINGS = ["database", "default_format", "query_id", "session_id", "session_check"];
+const sessions = new Map();
+const open = () => new chdb.Session(`${folder}/data`);
+// Keeps the engine alive between requests.
+const keeper = open();
+const literal = (value) => `'${String(value).replace(/[\\']/g, "\\$&")}'`;
+const refusal = (code, message) => new Error(`Code: ${code}. DB::Exception: ${message}`);
+
+function logIn(request, parameters) {
+  const [user, ...rest] = Buffer.from(request.headers.authorization?.slice(6) ?? "", "base64").toString().split(":");
+  if (!PROFILES[user] || rest.join(":") !== password) throw refusal(516, `${user}: Authentication failed`);
+  const id = parameters.get("session_id");
+  if (parameters.get("session_check") && !sessions.has(id)) throw refusal(372, "Session not found");
+  const session = sessions.get(id) ?? open();
+  if (!sessions.has(id)) {
+    for (const [name, value] of Object.entries(PROFILES[user])) session.query(`SET ${name} = ${literal(value)}`);
+  }
+  if (id) sessions.set(id, session);
+  if (parameters.has("database")) session.query(`USE ${parameters.get("database")}`);
+  for (const [name, value] of parameters) {
+    if (!NOT_SETTINGS.includes(name)) session.query(`SET ${name} = ${literal(value)}`);
+  }
+  return session;
+}
+
+/** chdb cannot be told a query's id, so the id rides in a comment, and KILL looks for that. */
+async function* run(session, sql, parameters) {
+  const format = /FORMAT (\w+)$/.exec(sql)?.[1] ?? parameters.get("default_format") ?? "TabSeparated";
+  const killed = /^KILL QUERY WHERE query_id = '([\w-]+)' SYNC$/.exec(sql)?.[1];
+  if (killed) {
+    const where = `query LIKE concat('%id:', '${killed}%')`;
+    const found = keeper.query(`KILL QUERY WHERE ${where}`, format);
+    while (keeper.query(`SELECT count() FROM system.processes WHERE ${where}`).trim() !== "0") {
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+    return yield found;
+  }
+  const isQuery = /^(\s|--.*\n)*(SELECT|WITH)\b/i.test(sql);
+  const marked = isQuery || /^INSERT INTO \w+ SELECT/.test(sql) ? `${sql}\n-- id:${parameters.get("query_id")}` : sql;
+  if (!isQuery || format !== "TabSeparatedWithNamesAndTypes") {
+    return yield (await session.queryAsync(marked, { format })).bytes();
+  }
+  let first = true;
+  for await (const chunk of session.queryStream(marked, { format })) {
+    // Each chunk repeats the header.
+    const bytes = Buffer.from(chunk.raw());
+    yield first ? bytes : bytes.subarray(bytes.indexOf(10, bytes.indexOf(10) + 1) + 1);
+    first = false;
+  }
+}
+
+http.createServer(async (request, response) => {
+  const url = new URL(request.url, "http://localhost");
+  if (url.pathname === "/ping") return response.end("Ok.\n");
+  const tag = randomBytes(8).toString("hex");
+  response.setHeader("X-ClickHouse-Exception-Tag", tag);
+  let session, body;
+  try {
+    const sql = Buffer.concat(await request.toArray()).toString();
+    session = logIn(request, url.searchParams);
+    for await (const bytes of run(session, sql, url.searchParams)) {
+      if (!body && request.headers["accept-encoding"]?.includes("gzip")) {
+        response.setHeader("Content-Encoding", "gzip");
+        (body = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH })).pipe(response);
+      }
+      body ??= response;
+      if (response.destroyed) break;
+      await new Promise((resolve) => body.write(bytes, resolve) || response.once("close", resolve));
+    }
+    (body ?? response).end();
+  } catch (error) {
+    const message = `${error.message.slice(Math.max(0, error.message.lastIndexOf("Code: ")))}\n`;
+    if (!body) response.writeHead(500, { "X-ClickHouse-Exception-Code": /\d+/.exec(message)?.[0] ?? "0" }).end(message);
+    else {
+      const block = `\r\n__exception__\r\n${tag}\r\n${message}${
+        Buffer.byteLength(message)
+      } ${tag}\r\n__exception__\r\n`;
+      body.write(block, () => setTimeout(() => response.socket?.end(), 20));
+    }
+  } finally {
+    if (!url.searchParams.has("session_id")) session?.close();
+  }
+}).listen(port, "127.0.0.1");
+process.setMaxListeners(0);
