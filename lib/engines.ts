@@ -33,6 +33,8 @@ export interface Engine {
   local?: boolean;
   /** Whether sqlstep opens a transaction around its work. */
   transactions: boolean;
+  /** Its API keeps no state between requests, so it cannot run a pipeline. */
+  sessionless?: boolean;
   dialect: Dialect;
   /** Loaded only when used. */
   transport(): Promise<Connect>;
@@ -90,6 +92,9 @@ const MYSQL_WIRE = {
 
 const postgresWire = () => import("./transports/postgres/flavours.ts");
 const mysqlWire = () => import("./transports/mysql/flavours.ts");
+
+/** Where a pipeline runs if it is given no store. */
+export const PIPELINE_DSN = "duckdb::memory:";
 
 export const ENGINES: Engine[] = [
   {

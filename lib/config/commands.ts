@@ -1,6 +1,16 @@
 import type { Context, Ending } from "../context.ts";
 import type { Reader } from "./reader.ts";
-import { ARTIFACTS, CONNECTION, EXECUTION, REPORTING, type Scope, type Setting, SQL, STATEMENT } from "./settings.ts";
+import {
+  ARTIFACTS,
+  CONNECTION,
+  EXECUTION,
+  PIPELINE,
+  REPORTING,
+  type Scope,
+  type Setting,
+  SQL,
+  STATEMENT,
+} from "./settings.ts";
 
 export interface Group {
   title: string;
@@ -41,4 +51,10 @@ export const COMMANDS: Record<string, Command> = {
   scalar: step("Print the one value that a statement gives"),
   rows: step("Write a statement's rows to a file"),
   script: step("Run several statements in one session"),
+  run: {
+    operand: "FILE",
+    summary: "Run a one-file pipeline with assertions",
+    groups: [connection, execution, group("Pipeline", PIPELINE), reporting],
+    load: () => import("../pipeline/command.ts"),
+  },
 };

@@ -107,6 +107,22 @@ export const EXECUTION = {
   csvNull: { name: "CSV_NULL", takes: "TEXT", parse: parse.csvNull, help: "How CSV spells NULL. Default: empty" },
 } satisfies Table;
 
+export const PIPELINE = {
+  dryRun: {
+    name: "DRY_RUN",
+    parse: parse.onOff,
+    fallback: "off",
+    help: "Check the file and print the plan; connect to nothing",
+  },
+  evidence: {
+    name: "EVIDENCE",
+    takes: "N",
+    parse: parse.whole(0, 5),
+    fallback: "5",
+    help: "How many rows a failed assertion shows, 0 to 5",
+  },
+} satisfies Table;
+
 export const ARTIFACTS = {
   folder: {
     name: "ARTIFACTS",

@@ -8,6 +8,7 @@ export const duckdb: Dialect = {
     hasBody: undefined,
     harmlessCommand: undefined,
     inlineData: undefined,
+    writesFile: { COPY: "TO", EXPORT: "DATABASE" },
     clientCommand: /\./y,
   },
   // One DuckDB transaction can write to only one database.

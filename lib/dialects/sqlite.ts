@@ -8,6 +8,7 @@ export const sqlite: Dialect = {
     names: '"`[',
     lineComment: DASH_COMMENT,
     hasBody: /^(EXPLAIN (QUERY PLAN )?)?CREATE (TEMP |TEMPORARY )?TRIGGER\b/,
+    writesFile: { VACUUM: "INTO" },
     clientCommand: /\./y,
   },
   // SQLite keeps dates and times as text, spelled as its own functions spell them.

@@ -40,9 +40,15 @@ export function located(error: unknown, statement: Bound, index: number): Failur
  * store's work and removes the files, unless they may be the only copy of what a committed write returned.
  * Returns the targets that were written.
  */
-export async function runToCompletion(work: Work, staging: Staging, body: () => Promise<void>): Promise<string[]> {
+export async function runToCompletion(
+  work: Work,
+  staging: Staging,
+  targets: string[],
+  body: () => Promise<void>,
+): Promise<string[]> {
   let complete = false;
   try {
+    for (const target of targets) staging.prepare(target);
     await work.open();
     await body();
     work.checkClosed();
@@ -53,9 +59,9 @@ export async function runToCompletion(work: Work, staging: Staging, body: () => 
     work.context.signal.throwIfAborted();
     complete = true;
     await work.commit();
-    const { targets } = staging;
+    const written = staging.targets;
     staging.publish();
-    return targets;
+    return written;
   } catch (error) {
     const failure = asFailure(error);
     await work.abandon();

@@ -76,14 +76,13 @@ class Step {
     const lone = statements.length === 1;
     const together = !lone && isOneTransaction(engine, statements, plan.noTransaction);
     if (together) checkFitTransaction(engine, statements);
-    if (plan.output) this.#staging.prepare(plan.output);
     {
       using _ = showProgress(context.log, () => ({
         doing: lone ? "Running" : `Running statement ${this.#index + 1} of ${statements.length}`,
         rows: budget.rows,
         bytes: budget.bytes,
       }));
-      this.outputs = await runToCompletion(work, this.#staging, async () => {
+      this.outputs = await runToCompletion(work, this.#staging, plan.output ? [plan.output] : [], async () => {
         if (together) await work.begin(intentOf(statements));
         for (const [index, statement] of statements.entries()) {
           this.#index = index;

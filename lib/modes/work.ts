@@ -22,11 +22,14 @@ export class Work {
   #landed = false;
   #doubt = false;
   #finished = false;
+  /** All that is written dies with the process. */
+  ephemeral: boolean;
   /** The latest statement, until the store has answered it. */
   #flying?: { statement: Statement; answer: Promise<unknown>; covered: boolean };
 
   constructor(readonly connection: Connection, readonly context: SessionContext) {
     this.#dialect = connection.engine.dialect;
+    this.ephemeral = !!connection.engine.local && connection.dsn.path === ":memory:";
   }
 
   get committed(): Committed {
@@ -73,6 +76,7 @@ export class Work {
     const { signal } = this.context;
     signal.throwIfAborted();
     const { head } = statement;
+    if (this.#dialect.attaches?.test(head)) this.ephemeral = false;
     const commits = /^(COMMIT|END|PREPARE TRANSACTION)\b/.test(head) || !!this.#dialect.commitsImplicitly?.test(head);
     const inTransaction = this.#ours || this.#state !== "idle";
     const answer = this.#session!.run(statement, io);
@@ -161,7 +165,7 @@ export class Work {
     const result = await within(CANCEL_MS, committing);
     if (result?.status !== "fulfilled") {
       const failure = asFailure(result ? result.reason : signal.reason);
-      this.#doubt ||= !result || !!failure.details.inDoubt;
+      this.#doubt ||= !this.ephemeral && (!result || !!failure.details.inDoubt);
       throw failure;
     }
     this.#landed ||= this.#pending;
@@ -169,7 +173,8 @@ export class Work {
   }
 
   #account(statement: Statement, commits: boolean, inTransaction: boolean): void {
-    const writes = mayWrite(statement);
+    const writes = !this.ephemeral && mayWrite(statement);
+    this.#landed ||= !!statement.writesFile;
     const open = this.#state === "open";
     if (/^(ROLLBACK|ABORT)\b(?!( \w+)? TO\b)/.test(statement.head)) this.#pending = false;
     else if (commits || !open) {
@@ -188,7 +193,8 @@ export class Work {
     const neverStarted = hasVerdict && failure.blame === "sql" &&
       /^(42601|42883|1064|1305)$/.test(failure.details.code!);
     if (!neverStarted && this.#dialect.commitsInside?.(statement, inTransaction)) this.#doubt = true;
-    if (covered) return;
+    if (statement.writesFile && !hasVerdict) this.#doubt = true;
+    if (covered || this.ephemeral) return;
     if (!hasVerdict) this.#doubt ||= this.#pending || mayWrite(statement);
     // MySQL commits before it runs DDL, whether or not the DDL then works.
     else if (this.#dialect.commitsImplicitly?.test(statement.head) && this.#state !== "open") {

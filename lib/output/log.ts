@@ -87,7 +87,8 @@ export class Log {
       return this.error("failure", text, { ...this.describe(failure), file: place?.file, exit_code: exitCode });
     }
     if (details.code) text = text.replace(/$/m, () => ` [${details.code}]`);
-    if (place) {
+    if (place && failure.blame !== "sql" && details.offset === undefined) text += `\n --> ${place.file}:${place.line}`;
+    else if (place) {
       const number = String(place.line);
       const gutter = " ".repeat(number.length);
       const { excerpt, caret } = this.#excerpt(place.text, place.at);

@@ -16,7 +16,7 @@ export function onDisk<T>(target: string, operation: () => T): T {
 
 export function statOf(path: string): Deno.FileInfo | undefined {
   try {
-    return Deno.statSync(path);
+    return Deno.statSync(path.replace(/(?<=.)\/+$/, ""));
   } catch {
     return undefined;
   }

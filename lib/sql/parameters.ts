@@ -11,6 +11,8 @@ export interface Parameter {
   value: string;
   /** The declared type, if any. */
   type?: ParameterTypeName;
+  /** It is a path that sqlstep moves into place only on success. */
+  staged?: boolean;
 }
 
 /** By lower-case name. */
@@ -42,6 +44,7 @@ export function bind(
   const shifts: { start: number; end: number; grown: number }[] = [];
   let text = "";
   let copied = draft.start;
+  let writesFile = draft.fileAt !== undefined;
   for (const { start, end } of draft.parameters) {
     text += source.text.slice(copied, start);
     // The spaces keep a literal from fusing with its neighbours, as in `x@{a}` or `@{a}@{b}`.
@@ -49,6 +52,9 @@ export function bind(
     shifts.push({ start: text.length, end: text.length + literal.length, grown: literal.length - (end - start) });
     text += literal;
     copied = end;
+    if (start === draft.fileAt) {
+      writesFile = !parameters.get(parseReference(source.text.slice(start, end))?.name ?? "")?.staged;
+    }
   }
   text += draft.text.slice(copied - draft.start);
 
@@ -58,7 +64,7 @@ export function bind(
     const grown = shifts.reduce((sum, shift) => shift.end <= at ? sum + shift.grown : sum, 0);
     return placeIn(source, draft.start + at - grown);
   }
-  return { text, head: draft.head, type: draft.type, loads: draft.loads, data: draft.data, place };
+  return { text, head: draft.head, type: draft.type, loads: draft.loads, data: draft.data, writesFile, place };
 }
 
 function literalFor(written: string, parameters: Parameters, dialect: Dialect, faults: Set<string>): string {

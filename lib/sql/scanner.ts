@@ -32,6 +32,8 @@ export interface Syntax {
   harmlessCommand?: RegExp;
   /** Scripts may change the delimiter with a DELIMITER line. */
   delimiterCommand?: boolean;
+  /** For statements that write a file: their first word, and the word before the path. */
+  writesFile?: Record<string, string>;
   /** Statements that carry rows after their SQL: `COPY … FROM stdin;` up to `\.`, or `INSERT … FORMAT x` to the end. */
   inlineData?: "copy" | "format";
 }

@@ -14,6 +14,8 @@ export interface Draft extends Statement {
   /** Where its first token is. */
   first: number;
   parameters: Span[];
+  /** Where the path is, if it tells a local store to write a file. */
+  fileAt?: number;
 }
 
 const HEAD_TOKENS = 24;
@@ -91,6 +93,7 @@ function readStatement(scanner: Scanner, token: Token, start: number, delimiter:
     if (depth === 0 && syntax.inlineData === "copy" && verb === "COPY" && previous === "FROM" && word === "STDIN") {
       draft.loads = true;
     }
+    if (depth === 0 && syntax.writesFile?.[verb] === previous) draft.fileAt = scanner.start;
     if (depth === 0 && syntax.inlineData === "format" && verb === "INSERT" && token === "word") {
       selects ||= word === "SELECT";
       if (previous === "FORMAT" && !selects && !/ (INTO|TABLE|\.) FORMAT \w+$/.test(draft.head)) {
@@ -127,8 +130,13 @@ function readCopyData(scanner: Scanner): string | undefined {
 /** Everything after the format's name is rows. Returns whether there are any. */
 function readFormatData(scanner: Scanner, draft: Draft, format: string): boolean {
   const rest = scanner.text.slice(scanner.end);
-  if (/^[ \t]*(--.*)?\s*(;|$)/.test(rest)) draft.loads = true;
-  if (draft.loads || format === "VALUES") return false;
+  const nothing = /^[ \t]*(--.*)?(?=\s*(;|$))/.exec(rest);
+  if (nothing) {
+    // The store would take a comment here for a row.
+    scanner.end += nothing[0].length;
+    draft.loads = true;
+  }
+  if (nothing || format === "VALUES") return false;
   const data = rest.replace(/^ *\r?\n?/, "").replace(/(?<=[}\]]);\s*$/, "");
   const semicolon = /;[ \t\r]*$/m.exec(data);
   if (semicolon) {

@@ -13,6 +13,8 @@ export interface Statement {
   /** It takes rows from the client: from `data` if the script holds them, else from a local file. */
   loads?: boolean;
   data?: string;
+  /** The store writes a file of its own, which no rollback removes. */
+  writesFile?: boolean;
 }
 
 /** The type that a statement's first word suggests. */

@@ -21,8 +21,8 @@ function encode(Encoder, kind, cells, options) {
   return strict.decode(output.take());
 }
 
-Deno.test("NDJSON spells any text as JSON.stringify does", () => {
-  fc.assert(
+Deno.test("NDJSON spells any text as JSON.stringify does", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.option(awkward), { minLength: 1 }), (cells) => {
       const row = Object.fromEntries(cells.map((cell, i) => [`c${i}`, cell]));
       assert.equal(encode(NdjsonEncoder, Kind.text, cells), `${JSON.stringify(row)}\n`);
@@ -31,7 +31,7 @@ Deno.test("NDJSON spells any text as JSON.stringify does", () => {
   );
 });
 
-Deno.test("text is written as binary exactly when it is not UTF-8", () => {
+Deno.test("text is written as binary exactly when it is not UTF-8", async () => {
   const edges = fc.constantFrom(
     0x61,
     0x80,
@@ -49,7 +49,7 @@ Deno.test("text is written as binary exactly when it is not UTF-8", () => {
     0xf4,
     0xf5,
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(edges, { minLength: 1, maxLength: 5 }), (list) => {
       const bytes = Uint8Array.from(list);
       const lenient = new TextDecoder().decode(bytes);
@@ -61,8 +61,8 @@ Deno.test("text is written as binary exactly when it is not UTF-8", () => {
   );
 });
 
-Deno.test("CSV gives back any cells, NULL included", () => {
-  fc.assert(
+Deno.test("CSV gives back any cells, NULL included", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.option(awkward), { minLength: 1 }), fc.constantFrom("", "N", "\\N"), (cells, nullText) => {
       const line = encode(CsvEncoder, Kind.text, cells, { nullText });
       const fields = [...line.matchAll(/(?:"((?:[^"]|"")*)"|([^",\r\n]*))(?:,|\r\n$)/gy)];
@@ -75,8 +75,8 @@ Deno.test("CSV gives back any cells, NULL included", () => {
   );
 });
 
-Deno.test("nested JSON loses its white space and nothing else", () => {
-  fc.assert(
+Deno.test("nested JSON loses its white space and nothing else", async () => {
+  await fc.assert(
     fc.property(fc.jsonValue(), (value) => {
       assert.equal(
         encode(NdjsonEncoder, Kind.json, [JSON.stringify(value, null, 2)]),

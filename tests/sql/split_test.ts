@@ -47,8 +47,8 @@ Deno.test("splitStatements() tells a write from a read by its words", () => {
   for (const [text, type] of Object.entries(types)) assert.equal(split(postgres, text)[0].type, type, text);
 });
 
-Deno.test("splitStatements() gives a result or a refusal for any text, in every dialect", () => {
-  fc.assert(
+Deno.test("splitStatements() gives a result or a refusal for any text, in every dialect", async () => {
+  await fc.assert(
     fc.property(fc.constantFrom(...ENGINES), SOUP, ({ dialect }, text) => {
       try {
         for (const draft of split(dialect, text)) assert.ok(text.startsWith(draft.text, draft.start));
@@ -60,7 +60,7 @@ Deno.test("splitStatements() gives a result or a refusal for any text, in every 
   );
 });
 
-Deno.test("a bound value is one statement's literal, and brings in no word, delimiter or parameter of its own", () => {
+Deno.test("a bound value is one statement's literal, and brings in no word, delimiter or parameter of its own", async () => {
   const shape = (dialect, value) => {
     const source = { name: "", text: "SELECT x@{v}y, '@{v}' -- @{v}" };
     const { text } = bind(source, split(dialect, source.text)[0], new Map([["v", { value }]]), dialect, new Set());
@@ -69,7 +69,7 @@ Deno.test("a bound value is one statement's literal, and brings in no word, deli
     for (let token; (token = scanner.next()) !== "end";) tokens.push(token === "string" ? "'" : scanner.value);
     return tokens.join(" ").replace(/_utf8mb4 X '|unhex \( ' \)/, "'");
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...ENGINES), SOUP, ({ dialect }, value) => {
       assert.equal(shape(dialect, value), "SELECT x ' y , ' -- @{v}");
     }),

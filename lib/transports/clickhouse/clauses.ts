@@ -12,6 +12,8 @@ const ENDS_IN_FORMAT =
  * refused; a FORMAT clause is dropped instead if nobody wants the rows.
  */
 export function sendable({ text, type, head }: Statement, wantsRows: boolean): string {
+  // An old server takes a comment after VALUES for another row.
+  if (head.startsWith("INSERT ") && /--|\/[*/]|#/.test(text)) return withoutLastComments(text);
   if (type !== "DQL" && !head.startsWith("SET ")) return text;
   const refuse = (why: string, offset: number) => new Failure("sql", why, { offset, code: "62" });
   const scanner = new Scanner(text, clickhouse.syntax);
@@ -38,4 +40,11 @@ export function sendable({ text, type, head }: Statement, wantsRows: boolean): s
     if (token === "end") return text;
     if (recent.push({ word, start, end }) > 3) recent.shift();
   }
+}
+
+function withoutLastComments(text: string): string {
+  const scanner = new Scanner(text, clickhouse.syntax);
+  let end = 0;
+  while (scanner.nextSignificant() !== "end") end = scanner.end;
+  return text.slice(0, end);
 }

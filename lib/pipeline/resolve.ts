@@ -1,0 +1,197 @@
+// A plan and the caller's values, checked against each other and against the disk.
+import { suggestion } from "../config/nearest.ts";
+import { existingFile } from "../config/parsers.ts";
+import type { Reader } from "../config/reader.ts";
+import type { Engine } from "../engines.ts";
+import { messageOf } from "../failure.ts";
+import { needsFile } from "../modes/plan.ts";
+import type { Log } from "../output/log.ts";
+import { checkFileTarget } from "../output/staging.ts";
+import { isNumber, PARAMETER_TYPES } from "../sql/parameter_types.ts";
+import {
+  bind,
+  type Bound,
+  illTyped,
+  missingValue,
+  type Parameter,
+  parseReference,
+  quotedOnly,
+} from "../sql/parameters.ts";
+import type { Source } from "../sql/source.ts";
+import { compareDecimals } from "./decimal.ts";
+import { checkOutput, findInputs, isWithin } from "./paths.ts";
+import type { Argument, Block, Plan, Role } from "./plan.ts";
+
+export interface ReadyBlock extends Omit<Block, "role"> {
+  role: Role<string>;
+  statement: Bound;
+}
+
+export interface Resolved {
+  blocks: ReadyBlock[];
+  parameters: Map<string, Parameter>;
+  /** The OUTPUT paths; all that is staged; and the parameters that stand for a staged path. */
+  outputs: string[];
+  targets: string[];
+  staged: string[];
+}
+
+/** Faults go to the reader. `needed` are paths that no OUTPUT may swallow. */
+export async function resolvePlan(
+  plan: Plan,
+  source: Source,
+  engine: Engine,
+  reader: Reader,
+  log: Log,
+  needed: string[],
+): Promise<Resolved> {
+  const faultAt = (line: number) => (message: string) => void reader.faults.add(`${source.name}:${line}: ${message}`);
+  const checkAt = async (line: number, check: () => unknown) => {
+    try {
+      await check();
+    } catch (error) {
+      faultAt(line)(messageOf(error));
+    }
+  };
+  const inSql = new Set(
+    plan.blocks.flatMap(({ draft }) =>
+      draft.parameters.map(({ start, end }) => parseReference(source.text.slice(start, end))?.name)
+    ),
+  );
+  const inDirectives = new Set(
+    plan.blocks.flatMap(({ role }) =>
+      argumentsOf(role).flatMap((argument) => "parameter" in argument ? [argument.parameter] : [])
+    ),
+  );
+  const parameters = readValues(plan, engine, reader, faultAt);
+  const known = [...new Set([...plan.declarations.map(({ name }) => name), ...inSql, ...inDirectives])].filter((name) =>
+    name !== undefined
+  );
+  for (const [name, { byFlag }] of plan.faults.length ? [] : reader.parameters()) {
+    const message = `The pipeline has no parameter "${name}"${suggestion(name, known)}`;
+    if (known.includes(name)) continue;
+    // The environment may be shared with other tasks.
+    if (byFlag) reader.faults.add(message);
+    else log.warn("unused", message);
+  }
+  const drafts = plan.blocks.map(({ draft }) => draft);
+  for (const fault of quotedOnly(source, drafts, parameters.keys(), engine.dialect)) reader.faults.add(fault);
+
+  const blocks = plan.blocks.map((block) => {
+    const faults = new Set<string>();
+    const statement = bind(source, block.draft, parameters, engine.dialect, faults);
+    const role = resolveRole(block.role, statement, parameters, faults);
+    // A declared parameter's fault has been reported at its declaration.
+    for (const { name, type } of plan.declarations) {
+      faults.delete(missingValue(name)), faults.delete(illTyped(name, type));
+    }
+    faults.forEach(faultAt(block.line));
+    return { ...block, role, statement };
+  });
+
+  const paths = (direction: string) =>
+    plan.declarations.filter((declared) => declared.direction === direction && parameters.get(declared.name)?.value);
+  for (const { name, line } of paths("INPUT")) {
+    await checkAt(line, async () => needed = needed.concat(await findInputs(parameters.get(name)!.value)));
+  }
+  const exportedTo = plan.blocks.flatMap(({ role }) =>
+    role.kind === "export" && "parameter" in role.to ? [role.to.parameter] : []
+  );
+  const targets = new Map<string, number>();
+  for (const { name, line } of paths("OUTPUT")) {
+    if (!engine.local && (inSql.has(name) || !exportedTo.includes(name))) {
+      faultAt(line)(`${engine.name} cannot write a local OUTPUT: use --@export to write a query's rows to a file`);
+    }
+    await checkAt(line, () => checkOutput(parameters.get(name)!.value, needed));
+    if (!exportedTo.includes(name)) claim(parameters.get(name)!.value, line);
+  }
+  for (const { role, line } of blocks) {
+    if (role.kind !== "export" || !role.to) continue;
+    await checkAt(line, () => checkFileTarget(role.to));
+    claim(role.to, line);
+  }
+
+  function claim(target: string, line: number): void {
+    const rival = [...targets].find(([other]) => isWithin(other, target) || isWithin(target, other));
+    if (rival) faultAt(line)(`"${target}" overlaps the output of line ${rival[1]}`);
+    targets.set(target, line);
+  }
+  const outputs = paths("OUTPUT").map(({ name }) => name);
+  return {
+    blocks,
+    parameters,
+    outputs: outputs.map((name) => parameters.get(name)!.value),
+    targets: [...targets.keys()],
+    staged: engine.local ? [...new Set([...outputs, ...exportedTo])] : [],
+  };
+}
+
+function readValues(
+  plan: Plan,
+  { dialect }: Engine,
+  reader: Reader,
+  faultAt: (line: number) => (message: string) => void,
+): Map<string, Parameter> {
+  const parameters = new Map<string, Parameter>(reader.parameters());
+  for (const { name, line, type, fallback } of plan.declarations) {
+    const fits = (value: string) => PARAMETER_TYPES[type].literal(value, dialect) !== undefined;
+    const value = parameters.get(name)?.value ?? fallback;
+    if (fallback !== undefined && !fits(fallback)) faultAt(line)(`The default is wrong. ${illTyped(name, type)}`);
+    else if (value === undefined) faultAt(line)(missingValue(name));
+    else if (!fits(value)) faultAt(line)(illTyped(name, type));
+    if (value !== undefined) parameters.set(name, { value, type });
+  }
+  return parameters;
+}
+
+function argumentsOf(role: Role): Argument[] {
+  if (role.kind === "export") return [role.to];
+  const found = role.kind === "step"
+    ? [role.from]
+    : "low" in role.expectation
+    ? [role.expectation.low, role.expectation.high]
+    : [];
+  return found.filter((argument) => argument !== undefined);
+}
+
+function resolveRole(
+  role: Role,
+  statement: Bound,
+  parameters: Map<string, Parameter>,
+  faults: Set<string>,
+): Role<string> {
+  const valueOf = (argument?: Argument) => {
+    if (!argument || "literal" in argument) return argument?.literal;
+    if (!parameters.has(argument.parameter)) faults.add(missingValue(argument.parameter));
+    return parameters.get(argument.parameter)?.value;
+  };
+  const feeds = role.kind === "step" && !!role.from;
+  if (needsFile(statement) && !feeds) {
+    faults.add("The statement loads rows: name their file with --@step NAME FROM @{path}");
+  }
+  if (feeds && !needsFile(statement)) {
+    faults.add("FROM needs a COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT to feed");
+  }
+
+  if (role.kind === "export") {
+    const to = valueOf(role.to);
+    if (to === "") faults.add("The export's path is empty");
+    return { kind: "export", to: to ?? "" };
+  }
+  if (role.kind === "step") {
+    const from = valueOf(role.from);
+    try {
+      if (from !== undefined) existingFile(from);
+    } catch (error) {
+      faults.add(`FROM ${messageOf(error)}`);
+    }
+    return { kind: "step", from };
+  }
+  const { expectation } = role;
+  if (expectation.expects !== "EXPECT_BETWEEN") return { kind: "assert", expectation };
+  const [low, high] = [expectation.low, expectation.high].map((bound) => valueOf(bound)?.trim());
+  if ([low, high].some((bound) => bound !== undefined && !isNumber(bound))) {
+    faults.add("A bound's parameter is not a number");
+  } else if (low && high && compareDecimals(low, high) > 0) faults.add(`No value is between ${low} and ${high}`);
+  return { kind: "assert", expectation: { expects: "EXPECT_BETWEEN", low, high } };
+}
