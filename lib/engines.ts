@@ -4,6 +4,7 @@ import { clickhouse } from "./dialects/clickhouse.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { duckdb } from "./dialects/duckdb.ts";
 import { doris, mysql, starrocks } from "./dialects/mysql.ts";
+import type { ParityDialect } from "./dialects/parity/dialect.ts";
 import { postgres, redshift } from "./dialects/postgres.ts";
 import { sqlite } from "./dialects/sqlite.ts";
 import type { Connect } from "./session.ts";
@@ -38,6 +39,7 @@ export interface Engine {
   dialect: Dialect;
   /** Loaded only when used. */
   transport(): Promise<Connect>;
+  parity?(): Promise<{ parity: ParityDialect }>;
 }
 
 const port = whole(1, 65535);
@@ -102,6 +104,7 @@ export const ENGINES: Engine[] = [
     name: "postgres",
     alias: "postgresql",
     dialect: postgres,
+    parity: () => import("./dialects/parity/postgres.ts"),
     transport: async () => (await postgresWire()).postgres,
   },
   {
@@ -110,6 +113,7 @@ export const ENGINES: Engine[] = [
     hosts: /\.redshift(-serverless)?\.amazonaws\.com(\.cn)?$/,
     example: "postgres://user@host:5439/db",
     dialect: redshift,
+    parity: () => import("./dialects/parity/redshift.ts"),
     transport: async () => (await postgresWire()).redshift,
   },
   {
@@ -117,6 +121,7 @@ export const ENGINES: Engine[] = [
     name: "mysql",
     transactions: true,
     dialect: mysql,
+    parity: () => import("./dialects/parity/mysql.ts"),
     transport: async () => (await mysqlWire()).mysql,
   },
   {
@@ -124,6 +129,7 @@ export const ENGINES: Engine[] = [
     name: "mariadb",
     transactions: true,
     dialect: mysql,
+    parity: () => import("./dialects/parity/mysql.ts"),
     transport: async () => (await mysqlWire()).mysql,
   },
   {
@@ -132,6 +138,7 @@ export const ENGINES: Engine[] = [
     example: "mysql://user@host:9030/db",
     transactions: false,
     dialect: starrocks,
+    parity: () => import("./dialects/parity/starrocks.ts"),
     transport: async () => (await mysqlWire()).warehouse,
   },
   {
@@ -140,6 +147,7 @@ export const ENGINES: Engine[] = [
     example: "mysql://user@host:9030/db",
     transactions: false,
     dialect: doris,
+    parity: () => import("./dialects/parity/starrocks.ts"),
     transport: async () => (await mysqlWire()).warehouse,
   },
   {
@@ -159,6 +167,7 @@ export const ENGINES: Engine[] = [
     timeoutSecs: 300,
     transactions: false,
     dialect: clickhouse,
+    parity: () => import("./dialects/parity/clickhouse.ts"),
     transport: async () => (await import("./transports/clickhouse/session.ts")).connect,
   },
   {
@@ -170,6 +179,7 @@ export const ENGINES: Engine[] = [
     local: true,
     transactions: true,
     dialect: duckdb,
+    parity: () => import("./dialects/parity/duckdb.ts"),
     transport: async () => (await import("./transports/duckdb/session.ts")).connect,
   },
   {
@@ -182,6 +192,7 @@ export const ENGINES: Engine[] = [
     local: true,
     transactions: true,
     dialect: sqlite,
+    parity: () => import("./dialects/parity/sqlite.ts"),
     transport: async () => (await import("./transports/sqlite/session.ts")).connect,
   },
 ];

@@ -123,6 +123,56 @@ export const PIPELINE = {
   },
 } satisfies Table;
 
+export const RELATION = {
+  table: { name: "TABLE", takes: "NAME", parse: parse.verbatim, help: "The table or view" },
+  schema: { name: "SCHEMA", takes: "NAME", parse: parse.trimmed, help: "Its schema, or database.schema" },
+  relation: {
+    name: "RELATION",
+    takes: "SQL",
+    parse: parse.trimmed,
+    help: "In place of those two: the relation as this side's SQL writes it",
+  },
+  where: { name: "WHERE", takes: "SQL", parse: parse.trimmed, help: "A predicate in this side's dialect" },
+} satisfies Table;
+
+export const PARITY = {
+  columns: { name: "COLUMNS", takes: "A,B", parse: parse.list, help: "Compare only these columns" },
+  exclude: { name: "EXCLUDE", takes: "A,B", parse: parse.list, help: "Leave these columns out" },
+  rename: {
+    name: "RENAME",
+    takes: "A=B,C=D",
+    parse: parse.pairs,
+    help: "Pair a source column with a target column of another name",
+  },
+  floatDigits: {
+    name: "FLOAT_DIGITS",
+    takes: "N",
+    parse: parse.whole(0, 18),
+    help: "Compare floats at this many decimal places, 0 to 18. Default: exactly",
+  },
+  timeDigits: {
+    name: "TIME_DIGITS",
+    takes: "N",
+    parse: parse.whole(0, 6),
+    fallback: "6",
+    help: "Compare times at this many fractional digits, 0 to 6",
+  },
+  minRows: {
+    name: "MIN_ROWS",
+    takes: "N",
+    parse: parse.whole(0),
+    help: "Fewer rows than this on both sides is exit 1",
+  },
+  key: { name: "KEY", takes: "A,B", parse: parse.list, help: "On a difference, name the rows by these columns" },
+  maxDiffs: {
+    name: "MAX_DIFFS",
+    takes: "N",
+    parse: parse.whole(0, 10_000),
+    fallback: "20",
+    help: "Name at most this many rows, up to 10000",
+  },
+} satisfies Table;
+
 export const ARTIFACTS = {
   folder: {
     name: "ARTIFACTS",
@@ -165,6 +215,12 @@ export interface Scope {
 }
 
 export const SQL: Scope = { variables: "SQL_", flags: "" };
+
+export const PARITY_SCOPES = {
+  source: { variables: "PARITY_SOURCE_", flags: "source-" },
+  target: { variables: "PARITY_TARGET_", flags: "target-" },
+  shared: { variables: "PARITY_", flags: "" },
+} satisfies Record<string, Scope>;
 
 export function variableOf(setting: Setting, scope: Scope): string {
   return setting.variable ?? scope.variables + setting.name;

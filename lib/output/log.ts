@@ -2,6 +2,7 @@ import type { Failure } from "../failure.ts";
 import { writeAll } from "./write_all.ts";
 
 const RANKS = { trace: 0, debug: 0, info: 1, warn: 2, warning: 2, error: 3 };
+const LABELS = { debug: "debug: ", info: "", warn: "warning: ", error: "error: " };
 const MAX_NOTICES = 50;
 const MAX_MESSAGE = 8000;
 
@@ -61,6 +62,11 @@ export class Log {
     this.#event("error", event, message, fields);
   }
 
+  /** What a command has found, which is shown at every level. */
+  verdict(message: string, fields: Fields): void {
+    this.#event("error", "verdict", message, fields, "");
+  }
+
   /** A notice or warning from the store. */
   notice(message: string): void {
     if (++this.#notices <= MAX_NOTICES) this.warn("notice", message);
@@ -112,7 +118,7 @@ export class Log {
     return { excerpt: masked.slice(from, spot + 100).toWellFormed(), caret: [...masked.slice(from, spot)].length };
   }
 
-  #event(level: Level, event: string, message: string, fields?: Fields): void {
+  #event(level: Level, event: string, message: string, fields?: Fields, label = LABELS[level]): void {
     if (RANKS[level] < RANKS[this.level]) return;
     const text = level === "error" ? this.mask(message) : this.clean(message);
     if (this.json) {
@@ -120,7 +126,6 @@ export class Log {
       const time = new Date().toISOString();
       return this.#write(`${JSON.stringify({ time, level, event, message: text, ...JSON.parse(masked) })}\n`);
     }
-    const label = { debug: "debug: ", info: "", warn: "warning: ", error: "error: " }[level];
     // A store's text must not drive the terminal.
     this.#write(`${label}${text.replace(/(?![\n\t])\p{Cc}/gu, " ")}\n`);
   }

@@ -190,7 +190,7 @@ export class Staging {
 }
 
 function destinationOf(target: string): string {
-  return statOf(target) ? Deno.realPathSync(target) : resolve(target);
+  return statOf(target) ? Deno.realPathSync(resolve(target)) : resolve(target);
 }
 
 function stagedPath({ area, slot, target }: Entry): string {

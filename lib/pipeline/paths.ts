@@ -38,7 +38,7 @@ function otherKind(target: string, example: string): Failure {
 }
 
 export function isWithin(path: string, folder: string): boolean {
-  const real = (path: string) => statOf(path) ? Deno.realPathSync(path) : resolve(path);
+  const real = (path: string) => statOf(path) ? Deno.realPathSync(resolve(path)) : resolve(path);
   return `${real(path)}/`.startsWith(`${real(folder)}/`.replace("//", "/"));
 }
 

@@ -82,7 +82,7 @@ export async function resolvePlan(
     const statement = bind(source, block.draft, parameters, engine.dialect, faults);
     const role = resolveRole(block.role, statement, parameters, faults);
     // A declared parameter's fault has been reported at its declaration.
-    for (const { name, type } of plan.declarations) {
+    for (const { name, type } of faults.size ? plan.declarations : []) {
       faults.delete(missingValue(name)), faults.delete(illTyped(name, type));
     }
     faults.forEach(faultAt(block.line));

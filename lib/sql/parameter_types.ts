@@ -72,7 +72,7 @@ function signed(number: string): string {
 }
 
 /** A wall-clock time in whole seconds, moved to UTC; undefined if the calendar has no such time. */
-function inUtc(local: string, zone: string): string | undefined {
+export function inUtc(local: string, zone: string): string | undefined {
   const spelled = (time: string) => new Date(time).toJSON()?.slice(0, 19);
   if (local.startsWith("0000") || spelled(`${local}Z`) !== local) return undefined;
   const offset = /^z$/i.test(zone) ? "Z" : `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}`;

@@ -78,6 +78,7 @@ http.createServer(async (request, response) => {
   if (url.pathname === "/ping") return response.end("Ok.\n");
   const tag = randomBytes(8).toString("hex");
   response.setHeader("X-ClickHouse-Exception-Tag", tag);
+  const closed = new Promise((resolve) => response.once("close", resolve));
   let session, body;
   try {
     const sql = Buffer.concat(await request.toArray()).toString();
@@ -88,8 +89,9 @@ http.createServer(async (request, response) => {
         (body = zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH })).pipe(response);
       }
       body ??= response;
-      if (response.destroyed) break;
-      await new Promise((resolve) => body.write(bytes, resolve) || response.once("close", resolve));
+      // As on a real server, closing the connection does not stop the query.
+      if (response.destroyed) continue;
+      await Promise.race([closed, new Promise((resolve) => body.write(bytes, resolve))]);
     }
     (body ?? response).end();
   } catch (error) {
@@ -102,7 +104,9 @@ http.createServer(async (request, response) => {
       body.write(block, () => setTimeout(() => response.socket?.end(), 20));
     }
   } finally {
-    if (!url.searchParams.has("session_id")) session?.close();
+    // chdb lists a killed stream as running until its session closes.
+    if (response.destroyed && !response.writableEnded) sessions.delete(url.searchParams.get("session_id"));
+    if (!sessions.has(url.searchParams.get("session_id"))) session?.close();
   }
 }).listen(port, "127.0.0.1");
 process.setMaxListeners(0);

@@ -2,6 +2,7 @@ import { DatabaseSync, type SQLOutputValue } from "node:sqlite";
 import { type Batch, BatchBuilder } from "../../batch.ts";
 import { Kind } from "../../session.ts";
 import { BACKLOG, type OpenRequest, type Reply, type Request, type RunRequest, STOP } from "./messages.ts";
+import { addParityFunctions } from "./parity_functions.ts";
 import { streaming } from "./rewrite.ts";
 
 const scope = self as unknown as {
@@ -81,6 +82,7 @@ function open({ path, readOnly, foreignKeys, busyMs, flags: shared }: OpenReques
     return addCells(cells);
   });
   opened.function("sqlstep_bytes", exact, (...asBytes) => addCells(doubtful, asBytes));
+  addParityFunctions(opened, isUtf8);
 }
 
 function run(opened: DatabaseSync, request: RunRequest): number {

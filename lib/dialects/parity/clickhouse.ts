@@ -1,0 +1,81 @@
+import { clickhouse } from "../clickhouse.ts";
+import { canonical, cutAnyFraction, withCommas, ZERO_BITS } from "./canonical.ts";
+import { kindOf, type ParityDialect } from "./dialect.ts";
+
+const KINDS = {
+  integer: /^U?Int\d+$/,
+  decimal: /^Decimal/,
+  boolean: /^Bool$/,
+  float: /^B?Float\d+$/,
+  text: /^Enum/,
+  uuid: /^UUID$/,
+  date: /^Date(32)?$/,
+  time: /^Time(64|$)/,
+  timestamp: /^DateTime/,
+};
+
+function bare(type: string): string {
+  const inner = /^(?:Nullable\(|LowCardinality\(|SimpleAggregateFunction\(\w+, )(.*)\)$/s.exec(type)?.[1];
+  return inner ? bare(inner) : type;
+}
+
+const replace = (text: string, pattern: string, by: string) =>
+  `replaceRegexpOne(${text}, '${pattern}', ${clickhouse.text(by)})`;
+
+/** Version 18 overruns a buffer, and may crash, when it spells more than 20 digits before a point. */
+function inTwoHalves(sql: string): string {
+  const unit = `toDecimal128('${10n ** 19n}', 0)`;
+  const high = `toDecimal128(${sql} / ${unit}, 0)`;
+  const low = `(${sql} - ${high} * ${unit})`;
+  const padded = replace(`concat('${"0".repeat(19)}', replaceOne(toString(${low}), '-', ''))`, "^0*([0-9]{19})", "\\1");
+  return `if(toString(${high}) = '0', toString(${low}), concat(toString(${high}), ${padded}))`;
+}
+
+export const parity: ParityDialect = {
+  factsQuery: () => "SELECT version()",
+  classify(column) {
+    const type = bare(column.type);
+    // A String holds any bytes.
+    if (/^(Fixed)?String/.test(type)) return { kind: "text", also: ["binary"] };
+    if (/^JSON/.test(type)) return { kind: "json", form: "clickhouse" };
+    if (!type.startsWith("Array(") || /Variant|Dynamic|Aggregate/.test(type)) return kindOf(type, KINDS);
+    if (/^((Array|Nullable)\()+U?Int\d+\)+$/.test(type)) return { kind: "array", form: "integers" };
+    return { kind: "array", form: /DateTime|Decimal|Float/.test(type) ? undefined : `clickhouse ${type}` };
+  },
+  // A sum of integers would wrap at 64 bits.
+  sum: (hash) => `sum(toDecimal128(${hash}, 0))`,
+  ...canonical({
+    number({ sql, kind, type }, facts) {
+      const [, precision, scale] = /(\d+), (\d+)/.exec(type) ?? [];
+      const risky = kind === "decimal" && +precision - +scale > 19 && parseInt(facts[0]) < 20;
+      const text = risky ? inTwoHalves(sql) : `toString(${kind === "boolean" ? `toUInt8(${sql})` : sql})`;
+      return kind === "decimal" ? replace(text, "(?:([.][0-9]*[1-9])0+|[.]0+)$", "\\1") : text;
+    },
+    text({ sql, type, kind }) {
+      if (type.startsWith("Nullable(Enum")) {
+        // An old server's toString() tries to name the number that lies under a NULL.
+        const members = [...type.matchAll(/('(?:[^'\\]|\\.)*') = (-?\d+)/gs)];
+        return `transform(toInt16(${sql}), [${members.map((member) => `toInt16(${member[2]})`)}], [${
+          members.map((member) => member[1])
+        }], '')`;
+      }
+      // toString() drops a FixedString's padding.
+      const text = `toString(${sql})`;
+      return kind === "array" && !/String|Enum/.test(type) ? `replaceAll(${text}, 'NULL', 'null')` : text;
+    },
+    hex: ({ sql }) => `lower(hex(${sql}))`,
+    time({ sql, type, kind }, digits) {
+      // An old server spells day zero as 0000-00-00.
+      const text = `replaceOne(toString(${sql}${kind === "timestamp" ? ", 'UTC'" : ""}), '0000-00-00', '1970-01-01')`;
+      return /64/.test(type) ? cutAnyFraction(text, digits, replace) : text;
+    },
+    double: ({ sql }) => `toFloat64(${sql})`,
+    isNaN: (x) => `isNaN(${x})`,
+    bits: (x) => `substring(concat(${ZERO_BITS}, lower(hex(reinterpretAsUInt64(reinterpretAsString(${x}))))), -16)`,
+    whole: (x) => `toString(toInt64(${x}))`,
+    byteLength: (text) => `toString(length(${text}))`,
+    concat: (...parts) => `concat(${parts.join(", ")})`,
+    join: (fields) => `concat('', ${withCommas(fields.map((field) => `ifNull(${field}, '')`)).join(", ")})`,
+    digest: (text) => `bitShiftRight(reinterpretAsUInt64(reverse(substring(SHA256(${text}), 1, 8))), 4)`,
+  }),
+};

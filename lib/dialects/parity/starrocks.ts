@@ -1,0 +1,52 @@
+// StarRocks and Doris. Their wire types are MySQL's, but they have no spatial bytes to show a double's bits.
+import {
+  bitsByArithmetic,
+  canonical,
+  cutFixedFraction,
+  INFINITY_BITS,
+  withoutLastZeros,
+  ZERO_BITS,
+} from "./canonical.ts";
+import { kindOf, type ParityDialect } from "./dialect.ts";
+import { MYSQL_KINDS } from "./mysql.ts";
+
+const trimEnd = (text: string, char: string) => `rtrim(${text}, '${char}')`;
+const asText = (sql: string) => `CAST(${sql} AS STRING)`;
+const asInteger = (sql: string) => `CAST(${sql} AS BIGINT)`;
+
+export const parity: ParityDialect = {
+  classify({ type }) {
+    const found = type === "time" ? undefined : kindOf(type, MYSQL_KINDS);
+    // The wire calls a LARGEINT text, and some versions call a STRING a blob.
+    return found?.kind === "binary" ? { ...found, also: ["text"] } : found;
+  },
+  sum: (hash) => `sum(CAST(${hash} AS LARGEINT))`,
+  hashMayBeNull: true,
+  ...canonical({
+    number({ sql, kind }) {
+      // A BOOLEAN comes as a TINYINT, but its own text is `true`.
+      if (kind === "integer") return asText(`CAST(${sql} AS LARGEINT)`);
+      return `if(locate('.', ${asText(sql)}) > 0, ${withoutLastZeros(asText(sql), trimEnd)}, ${asText(sql)})`;
+    },
+    text: ({ sql }) => asText(sql),
+    hex: ({ sql }) => `lower(hex(${sql}))`,
+    time: ({ sql, type }, digits) =>
+      type === "date"
+        ? `date_format(${sql}, '%Y-%m-%d')`
+        : cutFixedFraction(`date_format(${sql}, '%Y-%m-%d %H:%i:%s.%f')`, digits, trimEnd),
+    double: ({ sql }) => `CAST(${sql} AS DOUBLE)`,
+    doubleLiteral: (literal) => `CAST('${literal}' AS DOUBLE)`,
+    isNaN: (x) => `lower(${asText(x)}) LIKE '%nan'`,
+    bits(x) {
+      const finite = `lower(lpad(hex(${bitsByArithmetic(x, asInteger, "CAST(2 AS DOUBLE)")}), 16, '0'))`;
+      return `CASE WHEN ${x} = 0 THEN ${ZERO_BITS} WHEN lower(${
+        asText(x)
+      }) LIKE 'inf%' THEN ${INFINITY_BITS} ELSE ${finite} END`;
+    },
+    whole: (x) => asText(asInteger(x)),
+    byteLength: (text) => asText(`length(${text})`),
+    concat: (...parts) => `concat(${parts.join(", ")})`,
+    join: (fields) => `concat_ws(',', ${fields.map((field) => `coalesce(${field}, '')`).join(", ")})`,
+    digest: (text) => asInteger(`conv(left(sha2(${text}, 256), 15), 16, 10)`),
+  }),
+};

@@ -1,0 +1,80 @@
+// The SQL functions that dialects/parity/sqlite.ts calls.
+import process from "node:process";
+import type { DatabaseSync } from "node:sqlite";
+import { isFreeText } from "../../dialects/parity/canonical.ts";
+import type { ValueKind } from "../../dialects/parity/dialect.ts";
+import { asStored, canonicalText, type Precision, type Value } from "./canonical_values.ts";
+
+interface Recipe extends Precision {
+  kinds: ValueKind[];
+}
+
+type Cells = (Value | null)[];
+
+const recipes = new Map<string, Recipe>();
+let latest = "";
+let latestRecipe: Recipe;
+
+function recipeOf(text: string): Recipe {
+  if (text === latest) return latestRecipe;
+  if (!recipes.has(text)) {
+    const [floatDigits, timeDigits, ...kinds] = text.split(",");
+    recipes.set(text, {
+      floatDigits: floatDigits ? +floatDigits : undefined,
+      timeDigits: +timeDigits,
+      kinds: kinds as ValueKind[],
+    });
+  }
+  return latestRecipe = recipes.get(latest = text)!;
+}
+
+function utf8Length(text: string): number {
+  let length = text.length;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code > 0x7f) length += code < 0x800 || code >> 11 === 0x1b ? 1 : 2;
+  }
+  return length;
+}
+
+export function addParityFunctions(database: DatabaseSync, isUtf8: boolean): void {
+  // Loaded at first use, as most runs never hash.
+  let crypto: typeof import("node:crypto") | undefined;
+  const exact = { varargs: true, useBigIntArguments: true, directOnly: true };
+  let doubtful: Cells = [];
+
+  /** `cells[0]` is the recipe. `bytes` are the cells' own, where their text may have been changed on the way here. */
+  function digest(cells: Cells, bytes?: Uint8Array[]): bigint {
+    const recipe = recipeOf(cells[0] as string);
+    let row = "";
+    for (let i = 1; i < cells.length; i++) {
+      const [value, kind] = [cells[i], recipe.kinds[i - 1]];
+      const broken = bytes && typeof value === "string" &&
+        new TextEncoder().encode(value).toHex() !== bytes[i - 1].toHex();
+      const text = value === null || broken ? undefined : canonicalText(value, kind, recipe);
+      if (i > 1) row += ",";
+      if (isFreeText(kind)) row += text === undefined ? "," : `${utf8Length(text)},`;
+      row += text ?? (value === null ? "" : broken ? `!t${bytes[i - 1].toHex()}` : asStored(value));
+    }
+    crypto ??= process.getBuiltinModule("node:crypto");
+    return BigInt(`0x${crypto.hash("sha256", row).slice(0, 15)}`);
+  }
+
+  database.function("sqlstep_hash", exact, (...cells) => {
+    if (!isUtf8 || !cells.some((cell) => typeof cell === "string" && cell.includes("\ufffd"))) return digest(cells);
+    doubtful = cells;
+    return null;
+  });
+  database.function("sqlstep_hash_bytes", exact, (...bytes) => digest(doubtful, bytes as Uint8Array[]));
+  database.function("sqlstep_show", exact, (text, value) => {
+    const recipe = recipeOf(text as string);
+    return value === null ? null : canonicalText(value, recipe.kinds[0], recipe) ??
+      String(value instanceof Uint8Array ? `x${value.toHex()}` : value);
+  });
+  database.aggregate("sqlstep_sum", {
+    useBigIntArguments: true,
+    start: 0n,
+    step: (sum: bigint, value) => sum + (value as bigint),
+    result: (sum: bigint) => String(sum),
+  });
+}

@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { folder, start } from "./command.ts";
+
+/** A store's variables, moved under one side's prefix. `what` is a table's name, or settings such as RELATION. */
+function side(name, [store, what]) {
+  const moved = Object.entries(store.env).map((
+    [variable, value],
+  ) => [variable.replace(/^SQL_/, `PARITY_${name}_`), value]);
+  const own = Object.entries(typeof what === "string" ? { TABLE: what } : what).map((
+    [setting, value],
+  ) => [`PARITY_${name}_${setting}`, value]);
+  return Object.fromEntries([...moved, ...own]);
+}
+
+export function launchParity(source, target, extra = {}) {
+  const place = folder();
+  const run = start({ ...side("SOURCE", source), ...side("TARGET", target), DAGRON_ARTIFACTS: place.path, ...extra }, [
+    "parity",
+  ]);
+  const report = () => existsSync(place.at("parity.json")) ? JSON.parse(place.read("parity.json")) : undefined;
+  return { ...run, result: run.result.then((result) => ({ ...result, report: report() })) };
+}
+
+/** Each side is `[store, table]`. */
+export const parity = (source, target, extra) => launchParity(source, target, extra).result;
