@@ -1,12 +1,27 @@
 // The one table of stores: name -> transport, dialect, capabilities.
-import { fileText, oneOf, onOff, type Parser, whole } from "./config/parsers.ts";
+import {
+  type ApiSettings,
+  checkBigquery,
+  checkDatabricks,
+  checkDms,
+  checkSnowflake,
+  checkTrino,
+  type ConnectionCheck,
+  headerText,
+} from "./config/api.ts";
+import { byteLimit, digits, fileText, oneOf, onOff, type Parser, whole } from "./config/parsers.ts";
+import { bigquery } from "./dialects/bigquery.ts";
 import { clickhouse } from "./dialects/clickhouse.ts";
+import { databricks } from "./dialects/databricks.ts";
 import type { Dialect } from "./dialects/dialect.ts";
+import { dms } from "./dialects/dms.ts";
 import { duckdb } from "./dialects/duckdb.ts";
 import { doris, mysql, starrocks } from "./dialects/mysql.ts";
 import type { ParityDialect } from "./dialects/parity/dialect.ts";
 import { postgres, redshift } from "./dialects/postgres.ts";
+import { snowflake } from "./dialects/snowflake.ts";
 import { sqlite } from "./dialects/sqlite.ts";
+import { trino } from "./dialects/trino.ts";
 import type { Connect } from "./session.ts";
 
 export interface DsnParameter {
@@ -36,6 +51,17 @@ export interface Engine {
   transactions: boolean;
   /** Its API keeps no state between requests, so it cannot run a pipeline. */
   sessionless?: boolean;
+  /** Only for a statement API. */
+  api?: {
+    settings: (keyof ApiSettings)[];
+    check: ConnectionCheck;
+    /** Given no credential, it gets one from the machine. */
+    findsCredential?: boolean;
+    /** A statement outlives its client, and can be found again by its handle. */
+    detaches?: boolean;
+    /** One request can carry a whole script, which then has a session. */
+    takesScripts?: boolean;
+  };
   dialect: Dialect;
   /** Loaded only when used. */
   transport(): Promise<Connect>;
@@ -91,6 +117,15 @@ const MYSQL_WIRE = {
   },
   timeoutSecs: 0,
 } satisfies Partial<Engine>;
+
+const STATEMENT_API = { schemes: ["https", "http"], timeoutSecs: 300, transactions: false } satisfies Partial<Engine>;
+
+/** BigQuery would take 0 to mean no ceiling. */
+const ceiling: Parser<string> = (text) => {
+  const bytes = byteLimit(text);
+  if (bytes >= 1 && bytes < 2 ** 53) return String(bytes);
+  throw new Error("must be a size of at least one byte, such as 10GiB");
+};
 
 const postgresWire = () => import("./transports/postgres/flavours.ts");
 const mysqlWire = () => import("./transports/mysql/flavours.ts");
@@ -194,5 +229,64 @@ export const ENGINES: Engine[] = [
     dialect: sqlite,
     parity: () => import("./dialects/parity/sqlite.ts"),
     transport: async () => (await import("./transports/sqlite/session.ts")).connect,
+  },
+  {
+    ...STATEMENT_API,
+    name: "snowflake",
+    hosts: /\.snowflakecomputing\.(com|cn)$/,
+    example: "https://account.snowflakecomputing.com/?warehouse=WH&database=DB",
+    parameters: { warehouse: {}, database: {}, schema: {}, role: {}, account: {} },
+    sessionless: true,
+    api: { settings: ["keyFile", "tokenType", "pollSecs"], check: checkSnowflake, detaches: true, takesScripts: true },
+    dialect: snowflake,
+    transport: async () => (await import("./transports/api/snowflake.ts")).connect,
+  },
+  {
+    ...STATEMENT_API,
+    name: "bigquery",
+    hosts: /^(\w[\w-]*-)?bigquery(\.[\w-]+\.rep)?\.googleapis\.com$/,
+    example: "https://bigquery.googleapis.com/?project=name",
+    parameters: { project: { required: true }, dataset: {}, location: {}, maximum_bytes_billed: { parse: ceiling } },
+    api: { settings: ["keyFile", "pollSecs"], check: checkBigquery, findsCredential: true, detaches: true },
+    dialect: bigquery,
+    transport: async () => (await import("./transports/api/bigquery.ts")).connect,
+  },
+  {
+    ...STATEMENT_API,
+    name: "databricks",
+    hosts: /\.((cloud|gcp)\.databricks\.com|azuredatabricks\.net)$/,
+    example: "https://workspace.cloud.databricks.com/?warehouse_id=id",
+    parameters: { warehouse_id: { required: true }, catalog: {}, schema: {} },
+    sessionless: true,
+    api: { settings: ["clientId", "pollSecs"], check: checkDatabricks, detaches: true },
+    dialect: databricks,
+    transport: async () => (await import("./transports/api/databricks.ts")).connect,
+  },
+  {
+    ...STATEMENT_API,
+    name: "trino",
+    example: "https://user@host:8443/?catalog=name&schema=name",
+    parameters: { catalog: { parse: headerText }, schema: { parse: headerText }, timezone: { parse: headerText } },
+    api: { settings: ["pollSecs"], check: checkTrino },
+    dialect: trino,
+    transport: async () => (await import("./transports/api/trino.ts")).connect,
+  },
+  {
+    ...STATEMENT_API,
+    name: "dms",
+    hosts: /^dms-enterprise(-vpc)?(\.[\w-]+)?\.aliyuncs\.com$/,
+    example: "https://dms-enterprise.region.aliyuncs.com/?instance=name&database=name",
+    parameters: {
+      instance: {},
+      database: {},
+      db_id: { parse: digits },
+      logic: { parse: onOff },
+      tid: { parse: digits },
+    },
+    sessionless: true,
+    // Its one reply is its one status, so a polling interval is taken and changes nothing.
+    api: { settings: ["sessionToken", "pollSecs"], check: checkDms },
+    dialect: dms,
+    transport: async () => (await import("./transports/api/dms.ts")).connect,
   },
 ];

@@ -21,6 +21,8 @@ export interface FailureDetails {
   offset?: number;
   /** The store gave no verdict, or may keep part of a failed write. */
   inDoubt?: boolean;
+  /** The request never left, or the store turned it away unread. */
+  unsent?: boolean;
   /** The store did nothing because the statement cannot run inside a transaction. */
   needsNoTransaction?: boolean;
   place?: Place;

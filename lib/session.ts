@@ -44,6 +44,8 @@ export interface RowSink {
   overflow(): never;
   /** Refuses early when the store says how many rows are coming. */
   announce?(rows: number): void;
+  /** The result is expected to be small, whatever `room()` allows. */
+  readonly small?: boolean;
 }
 
 export interface StatementIo {
@@ -51,10 +53,14 @@ export interface StatementIo {
   sink?: RowSink;
   /** The local file that the statement loads. */
   input?: string;
+  /** Return as soon as the store has the statement, and leave it running. */
+  detach?: boolean;
 }
 
 export interface Outcome {
   affectedRows?: number;
+  /** Of several statements in one request: the handle of each. */
+  parts?: string[];
 }
 
 /** "manual": none is open, but the script has turned autocommit off, so the next write opens one. */

@@ -26,3 +26,10 @@ export async function insistUntil(running: Promise<unknown>, ask: () => Promise<
     if (await within(100, running)) return;
   }
 }
+
+/** Resolves after `ms`, or as soon as the signal aborts. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  let timer;
+  await unlessAborted(new Promise((resolve) => timer = setTimeout(resolve, ms)), signal).catch(() => {});
+  clearTimeout(timer);
+}

@@ -1,6 +1,7 @@
 import type { Context, Ending } from "../context.ts";
 import type { Reader } from "./reader.ts";
 import {
+  API,
   ARTIFACTS,
   CONNECTION,
   EXECUTION,
@@ -34,6 +35,7 @@ function group(title: string, table: Record<string, Setting>, scope = SQL): Grou
 }
 
 const connection = group("Connection", CONNECTION);
+const api = group("Statement APIs", API);
 const execution = group("Parameters, budget and format", EXECUTION);
 const artifacts = group("Artifacts", ARTIFACTS);
 const reporting = group("Report and log", REPORTING);
@@ -42,7 +44,7 @@ function step(summary: string): Command {
   return {
     operand: "[SQL]",
     summary,
-    groups: [connection, group("Statement", STATEMENT), execution, artifacts, reporting],
+    groups: [connection, api, group("Statement", STATEMENT), execution, artifacts, reporting],
     load: () => import("../modes/step.ts"),
   };
 }

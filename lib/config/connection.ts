@@ -1,6 +1,7 @@
 import { type Engine, ENGINES } from "../engines.ts";
 import { messageOf } from "../failure.ts";
 import type { Log } from "../output/log.ts";
+import { type ApiSettings, checkApiConnection, readApiSettings } from "./api.ts";
 import { type Dsn, holdsSecret, MAX_DSN_LENGTH, parsePath, parseUrl, schemeOf } from "./dsn.ts";
 import { suggestion } from "./nearest.ts";
 import type { Environment, Reader } from "./reader.ts";
@@ -13,6 +14,7 @@ export interface Connection {
   dsn: Dsn;
   user?: string;
   password?: string;
+  api: ApiSettings;
   /** PEM text of the extra trusted CAs. */
   extraCas: string[];
   /** Counted from the start of the process; 0 is none. */
@@ -67,20 +69,24 @@ export function readConnection(
     reader.faults.add(`${reader.nameOf(CONNECTION.caFile, scope)} holds no PEM certificate`);
   }
   const timeoutSecs = reader.get(CONNECTION.timeoutSecs, scope) ?? reader.get(CONNECTION.timeoutSecs);
+  const api = readApiSettings(reader, log, scope, engine);
   const dsn = readDsn(reader, scope, engine, defaults.dsn);
   if (!engine || !dsn) return undefined;
   checkParameters(reader, scope, engine, dsn);
-  return {
+  const connection = {
     engine,
     dsn,
     user: reader.get(CONNECTION.user, scope) ?? dsn.user ?? dsn.parameters.get("user"),
     password,
+    api,
     extraCas,
     timeoutSecs: timeoutSecs ?? defaults.timeoutSecs ?? engine.timeoutSecs,
     prefix: scope.variables,
     program: reader.get(CONNECTION.program, reader.has(CONNECTION.program, scope) ? scope : SQL),
     env: reader.env,
   };
+  checkApiConnection(reader, scope, connection);
+  return connection;
 }
 
 function readPassword(reader: Reader, scope: Scope): string | undefined {

@@ -29,6 +29,10 @@ export function holdsSecret(dsn: string, isPath: boolean): boolean {
   return rest.slice(0, Math.max(0, rest.lastIndexOf("@"))).includes(":");
 }
 
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/i.test(host);
+}
+
 export function schemeOf(dsn: string): string {
   return /^([a-z][\w+.-]*):/i.exec(dsn)?.[1].toLowerCase() ?? "";
 }

@@ -34,6 +34,18 @@ export const seconds: Parser<number> = (text) =>
     ? +text
     : refuse(`must be a number of seconds from 0 to 2000000, not "${text}"`);
 
+export const interval: Parser<number> = (text) => seconds(text) || refuse("must be more than 0 seconds");
+
+/** It becomes part of an address. */
+export const handle: Parser<string> = (text) =>
+  /^[\w-]{1,1024}(\.[\w-]{1,1024})?$/.test(text.trim())
+    ? text.trim()
+    : refuse('must be the id that follows "dagron::handle="');
+
+/** Kept as text: it may not fit a number. */
+export const digits: Parser<string> = (text) =>
+  /^\d{1,19}$/.test(text) ? text : refuse(`must be a whole number, not "${text}"`);
+
 const isUnlimited = (text: string) => text.trim().toLowerCase() === "unlimited";
 
 export const rowLimit: Parser<number> = (text) => {

@@ -44,6 +44,34 @@ export const CONNECTION = {
   },
 } satisfies Table;
 
+export const API = {
+  keyFile: {
+    name: "KEY_FILE",
+    takes: "PATH",
+    parse: parse.fileText,
+    help: "Snowflake: a private key, with any passphrase as the password. BigQuery: a service account's key",
+  },
+  clientId: {
+    name: "CLIENT_ID",
+    takes: "ID",
+    parse: parse.trimmed,
+    help: "Databricks: an OAuth client, whose secret is the password",
+  },
+  sessionToken: { name: "SESSION_TOKEN", secret: true, parse: parse.trimmed, help: "DMS: a temporary key's token" },
+  tokenType: {
+    name: "TOKEN_TYPE",
+    takes: "TYPE",
+    parse: parse.oneOf("programmatic_access_token", "oauth", "keypair_jwt"),
+    help: "Snowflake: programmatic_access_token (the default), oauth or keypair_jwt",
+  },
+  pollSecs: {
+    name: "POLL_SECS",
+    takes: "N",
+    parse: parse.interval,
+    help: "A fixed time between polls. Default: 0.25 s, doubling to 5 s",
+  },
+} satisfies Table;
+
 export const STATEMENT = {
   mode: {
     name: "MODE",
@@ -72,6 +100,18 @@ export const STATEMENT = {
     parse: parse.nameInFolder,
     fallback: "result.ndjson",
     help: "Without SQL_OUTPUT: the file's name inside the artifacts folder",
+  },
+  detach: {
+    name: "DETACH",
+    parse: parse.onOff,
+    fallback: "off",
+    help: "Snowflake, BigQuery, Databricks: submit, print dagron::handle=<id> and exit",
+  },
+  handle: {
+    name: "HANDLE",
+    takes: "ID",
+    parse: parse.handle,
+    help: "In place of the SQL: wait for a detached statement and collect its result",
   },
 } satisfies Table;
 

@@ -51,6 +51,11 @@ export const ANSI: Omit<Dialect, "syntax"> = {
 export const TRANSACTION_CONTROL =
   /^(BEGIN(?! NOT ATOMIC)|START TRANSACTION|COMMIT|END|ABORT|ROLLBACK(?!( \w+)? TO\b)|PREPARE TRANSACTION)\b/;
 
+/** A procedure or block, whose statements each commit as they go. */
+export function runsOthers({ head }: Statement): boolean {
+  return /^(CALL|EXECUTE|BEGIN (?!TRANSACTION|WORK|NAME|ATOMIC))/.test(head);
+}
+
 export function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join("|"));
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { refuseUnless } from "../config/api.ts";
 import { type Connection, readConnection, readEngine } from "../config/connection.ts";
 import { type Execution, readExecution } from "../config/execution.ts";
 import type { Reader } from "../config/reader.ts";
@@ -8,7 +9,7 @@ import type { Dialect } from "../dialects/dialect.ts";
 import { Failure } from "../failure.ts";
 import { checkFileTarget, checkReportTarget } from "../output/staging.ts";
 import { bind, type Bound, quotedOnly } from "../sql/parameters.ts";
-import { readSource, scanning, type Source } from "../sql/source.ts";
+import { placeIn, readSource, scanning, type Source } from "../sql/source.ts";
 import { splitStatements } from "../sql/split.ts";
 import { unlessAborted } from "../waiting.ts";
 
@@ -21,6 +22,7 @@ export interface StepPlan extends Execution {
   statements: Bound[];
   input?: string;
   output?: string;
+  detach: boolean;
 }
 
 export function readMode(reader: Reader): Mode {
@@ -32,17 +34,27 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
   const mode = readMode(reader);
   const connection = readConnection(reader, context.log);
   context.setDeadline(connection?.timeoutSecs ?? 0);
-  const dialect = readEngine(reader)?.dialect;
+  const engine = readEngine(reader);
+  const dialect = engine?.dialect;
+  const detach = reader.get(STATEMENT.detach);
+  if (engine) refuseUnless(engine.api?.detaches || !detach, reader, engine, STATEMENT.detach);
+  if (engine) refuseUnless(engine.api?.detaches, reader, engine, STATEMENT.handle);
   const execution = readExecution(reader);
   const input = reader.get(STATEMENT.input);
-  const output = readOutput(reader, mode, context);
+  const output = detach ? undefined : readOutput(reader, mode, context);
   if (output) await reader.attempt(() => checkFileTarget(output));
   const report = reader.get(REPORTING.report);
   if (report && report === output) reader.faults.add("The report and the rows cannot go to the same file");
   if (report) await reader.attempt(() => checkReportTarget(report));
-  const source = await reader.attempt(() => unlessAborted(readSql(reader, dialect), context.signal));
-  const statements = source && dialect && await reader.attempt(() => readStatements(reader, source, dialect));
+  const statements = await reader.attempt(async () => {
+    if (reader.has(STATEMENT.handle)) return [readHandle(reader, mode)];
+    const source = await unlessAborted(readSql(reader, dialect), context.signal);
+    return dialect && readStatements(reader, source, dialect);
+  });
   if (statements) checkInput(reader, statements);
+  if (detach && statements?.[1]) {
+    reader.faults.add(`${reader.nameOf(STATEMENT.detach)} takes one statement: put several in a BEGIN … END block`);
+  }
   reader.throwFaults();
 
   const second = statements![1];
@@ -50,7 +62,7 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
     const message = `Cannot run ${statements!.length} statements in ${mode} mode, which takes one: use script mode`;
     throw Object.assign(new Failure("sql", message, { place: second.place() }), { statement: 2 });
   }
-  return { ...execution, mode, connection: connection!, statements: statements!, input, output };
+  return { ...execution, mode, connection: connection!, statements: statements!, input, output, detach };
 }
 
 function readOutput(reader: Reader, mode: Mode, { log }: Context): string | undefined {
@@ -82,6 +94,20 @@ async function readSql(reader: Reader, dialect?: Dialect): Promise<Source> {
   const text = operand ?? reader.get(STATEMENT.statement);
   if (text === undefined) throw new Failure("call", "There is no SQL: set SQL_STATEMENT or SQL_STATEMENT_FILE");
   return { name: onCommandLine ? "SQL" : "SQL_STATEMENT", text: text.replace(/^\ufeff/, "") };
+}
+
+/** What the statement was is unknown here. If rows are wanted it is taken for a query, and otherwise for a write. */
+function readHandle(reader: Reader, mode: Mode): Bound {
+  const name = reader.nameOf(STATEMENT.handle);
+  if (reader.get(STATEMENT.detach)) {
+    reader.faults.add(`${name} and ${reader.nameOf(STATEMENT.detach)} are both set: keep one`);
+  }
+  if (reader.operands.length || reader.has(STATEMENT.statement) || reader.has(STATEMENT.statementFile)) {
+    reader.faults.add(`${name} takes the place of the SQL: give one or the other`);
+  }
+  const handle = reader.get(STATEMENT.handle) ?? "";
+  const type = mode === "scalar" || mode === "rows" ? "DQL" : "UNKNOWN";
+  return { text: "", head: "", type, handle, place: () => placeIn({ name, text: handle }, 0) };
 }
 
 function readStatements(reader: Reader, source: Source, dialect: Dialect): Bound[] {

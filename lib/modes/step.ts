@@ -13,6 +13,7 @@ import type { Bound } from "../sql/parameters.ts";
 import { needsFile, planStep, readMode, type StepPlan } from "./plan.ts";
 import { Scalar } from "./scalar.ts";
 import { checkFitTransaction, intentOf, isOneTransaction, located, runToCompletion } from "./sequence.ts";
+import { checkNeedNoSession, runAsOneRequest } from "./sessionless.ts";
 import { Work } from "./work.ts";
 
 export async function run(reader: Reader, context: Context): Promise<Ending> {
@@ -76,6 +77,8 @@ class Step {
     const lone = statements.length === 1;
     const together = !lone && isOneTransaction(engine, statements, plan.noTransaction);
     if (together) checkFitTransaction(engine, statements);
+    const oneRequest = !lone && engine.api?.takesScripts;
+    if (!lone && engine.sessionless && !oneRequest) checkNeedNoSession(engine, statements);
     {
       using _ = showProgress(context.log, () => ({
         doing: lone ? "Running" : `Running statement ${this.#index + 1} of ${statements.length}`,
@@ -84,7 +87,8 @@ class Step {
       }));
       this.outputs = await runToCompletion(work, this.#staging, plan.output ? [plan.output] : [], async () => {
         if (together) await work.begin(intentOf(statements));
-        for (const [index, statement] of statements.entries()) {
+        const remaining = oneRequest ? await runAsOneRequest(work, statements) : statements;
+        for (const [index, statement] of remaining.entries()) {
           this.#index = index;
           this.latest = statement;
           await this.#runStatement(statement, lone ? "runAlone" : together ? "run" : "runAndCommit")
@@ -97,7 +101,12 @@ class Step {
   }
 
   async #runStatement(statement: Bound, how: "run" | "runAlone" | "runAndCommit"): Promise<void> {
-    const { mode, output, format, budget } = this.plan;
+    const { mode, output, format, budget, detach } = this.plan;
+    if (detach) {
+      await this.work.run(statement, { detach });
+      this.#printed = `dagron::handle=${this.work.queryId}\n`;
+      return;
+    }
     const target = output && (mode === "script" ? numbered(output, this.#index + 1) : output);
     const sink = mode === "scalar"
       ? new Scalar()
@@ -109,7 +118,7 @@ class Step {
         sink,
         input: needsFile(statement) ? this.plan.input : undefined,
       });
-      if (affectedRows !== undefined && statement.type === "DML") {
+      if (affectedRows !== undefined && (statement.type === "DML" || !statement.text)) {
         this.affectedRows = (this.affectedRows ?? 0) + affectedRows;
       }
     } finally {
@@ -129,7 +138,11 @@ class Step {
 
   #summary(): string {
     const { statements, budget } = this.plan;
-    const parts = [`Ran ${count(statements.length, "statement")} in ${formatDuration(performance.now())}`];
+    const parts = [
+      `${this.plan.detach ? "Submitted" : "Ran"} ${count(statements.length, "statement")} in ${
+        formatDuration(performance.now())
+      }`,
+    ];
     if (this.affectedRows !== undefined) parts.push(`${count(this.affectedRows, "row")} affected`);
     if (this.outputs.length) {
       const where = this.outputs.length > 3 ? count(this.outputs.length, "file") : this.outputs.join(", ");

@@ -22,6 +22,8 @@ export class Work {
   #landed = false;
   #doubt = false;
   #finished = false;
+  /** A write was left running. */
+  #detached = false;
   /** All that is written dies with the process. */
   ephemeral: boolean;
   /** The latest statement, until the store has answered it. */
@@ -33,7 +35,7 @@ export class Work {
   }
 
   get committed(): Committed {
-    if (this.#finished) return "yes";
+    if (this.#finished && !this.#detached) return "yes";
     return this.#doubt ? "unknown" : this.#landed ? "partial" : "no";
   }
 
@@ -66,7 +68,7 @@ export class Work {
   /** Opens a transaction, where the store has them. */
   async begin(intent: "read" | "write" | "snapshot"): Promise<void> {
     const { transactions } = this.#session!;
-    if (!transactions) return;
+    if (!transactions || !this.connection.engine.transactions) return;
     await unlessAborted(transactions.begin(intent), this.context.signal);
     this.#ours = true;
   }
@@ -83,7 +85,8 @@ export class Work {
     this.#flying = { statement, answer, covered: inTransaction && !commits };
     const outcome = await unlessAborted(answer, signal);
     this.#flying = undefined;
-    this.#account(statement, commits, inTransaction);
+    if (io.detach && mayWrite(statement)) this.#doubt = this.#detached = true;
+    else this.#account(statement, commits, inTransaction);
     // An interrupted statement can succeed with a wrong result.
     signal.throwIfAborted();
     return outcome;
@@ -188,6 +191,7 @@ export class Work {
     const inTransaction = covered || this.#ours;
     if (answer?.status === "fulfilled") return this.#account(statement, !covered, inTransaction);
     const failure = answer && asFailure(answer.reason);
+    if (failure?.details.unsent && !failure.details.inDoubt) return;
     // Without the store's code, the failure is one of our own refusals, which came after the store had started.
     const hasVerdict = failure?.details.code !== undefined && !failure.details.inDoubt;
     const neverStarted = hasVerdict && failure.blame === "sql" &&

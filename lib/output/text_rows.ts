@@ -29,6 +29,7 @@ export function cellText({ kind, scale }: Pick<Column, "kind" | "scale">, cell: 
 
 /** Gathers a small result as text: the answers to sqlstep's own questions. */
 export class TextRows implements RowSink {
+  readonly small = true;
   described: Column[] = [];
   readonly gathered: TextRow[] = [];
   #bytes = 0;

@@ -15,6 +15,10 @@ export interface Statement {
   data?: string;
   /** The store writes a file of its own, which no rollback removes. */
   writesFile?: boolean;
+  /** The store already has it under this id: wait for it and collect its result. */
+  handle?: string;
+  /** It is this many statements in one request. */
+  parts?: number;
 }
 
 /** The type that a statement's first word suggests. */
@@ -39,4 +43,8 @@ const SESSION_ONLY =
 /** Whether a statement looks as if it changes something that outlives the session. */
 export function mayWrite({ type, head, text }: Statement): boolean {
   return type === "DQL" ? /\b(nextval|setval)\s*\(/i.test(text) : !SESSION_ONLY.test(head);
+}
+
+export function isSessionOnly({ head }: Statement): boolean {
+  return SESSION_ONLY.test(head);
 }

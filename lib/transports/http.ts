@@ -17,9 +17,9 @@ export function basicAuthorization(user: string, password = ""): string {
 export class Http {
   readonly #client?: Deno.HttpClient;
 
-  constructor(readonly connection: Connection) {
+  constructor(readonly connection: Connection, options?: Deno.CreateHttpClientOptions) {
     const caCerts = connection.dsn.scheme === "http" ? [] : [...connection.extraCas, ...machineRoots(connection)];
-    if (caCerts.length) this.#client = Deno.createHttpClient({ caCerts });
+    if (caCerts.length || options) this.#client = Deno.createHttpClient({ ...options, caCerts });
   }
 
   /** Rejects with a Failure that is `inDoubt` unless the request cannot have left. It never quotes the path or query. */
@@ -36,7 +36,9 @@ export class Http {
     const why = reasonOf(error);
     if (!/\(Connect\)|dns error|tcp connect error|port \d+ are blocked/.test(why)) return cutShort(error);
     const advice = /certificate/i.test(why) ? `; to trust the server's CA, set ${this.connection.prefix}CA_FILE` : "";
-    return new Failure("store", `Cannot connect to ${host}: ${why.replace(/^.*\(Connect\): /, "")}${advice}`);
+    return new Failure("store", `Cannot connect to ${host}: ${why.replace(/^.*\(Connect\): /, "")}${advice}`, {
+      unsent: true,
+    });
   }
 }
 

@@ -85,7 +85,7 @@ export async function until(check, what, ms = 15_000) {
 }
 
 /** A store's variables, with one method for each mode. Each result has the run's `report` and `folder`. */
-export function client(base) {
+export function client(base, adjust = (result) => result) {
   const launch = (mode, sql, extra = {}, files = {}) => {
     const place = folder(files);
     const report = `${place.path}.json`;
@@ -104,7 +104,7 @@ export function client(base) {
       folder: place,
       file: place.has(name) ? place.read(name) : undefined,
       report: existsSync(report) ? JSON.parse(Deno.readTextFileSync(report)) : undefined,
-    }));
+    })).then(adjust);
     return { ...run, result, folder: place };
   };
   const mode = (name) => (sql, extra, files) => launch(name, sql, extra, files).result;
@@ -120,7 +120,7 @@ export function client(base) {
     ndjson: async (sql, extra) => ends(await self.rows(sql, extra), 0).file,
     csv: async (sql, extra) => ends(await self.rows(sql, { SQL_OUTPUT: "out.csv", ...extra }), 0).file,
     must: async (sql, extra, files) => ends(await self.script(sql, extra, files), 0),
-    with: (extra) => client({ ...base, ...extra }),
+    with: (extra) => client({ ...base, ...extra }, adjust),
   };
   return self;
 }

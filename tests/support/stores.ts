@@ -17,7 +17,7 @@ export function store(name, available, env, traits) {
   return {
     name,
     available: !!available,
-    ...client(env),
+    ...client(env, traits?.adjust),
     create: (table, columns = "n INT") => `CREATE TABLE ${table} (${columns})`,
     text: (bytes) => `repeat('x', ${bytes})`,
     ...traits,
