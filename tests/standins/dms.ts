@@ -7,7 +7,6 @@ const STYLE = { comment: /-- .*|#.*|\/\*[^]*?\*\//, string: ESCAPING_STRING, nam
 const SHOWN = {
   "SHOW TABLES": "SELECT name AS Tables_in_shop FROM sqlite_schema WHERE type = 'table' ORDER BY 1",
   "SHOW DATABASES": "SELECT 'shop' AS Database",
-  "SHOW FUNCTIONS": "SELECT name FROM pragma_function_list",
 };
 const PREFIXES = {
   syntax: "You have an error in your SQL syntax: ",

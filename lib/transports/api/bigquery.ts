@@ -100,8 +100,11 @@ class BigQuery implements Api {
           return statusOf((await client.call(request, { signal, schema: JobResource, awaited: true })).body);
         } catch (error) {
           const { message, details: { code, inDoubt } } = error as Failure;
-          // An earlier attempt got through.
-          if (code === "duplicate") return { state: "WAITING" };
+          if (code === "duplicate") {
+            // An earlier attempt got through. Only the message says where: "Already Exists: Job project:EU.id".
+            location ??= /:([\w-]+)\.sqlstep_/.exec(message)?.[1];
+            return { state: "WAITING" };
+          }
           if (code !== "invalidQuery" || inDoubt) throw error;
           return { state: "FAILURE", failure: failureOf({ reason: code, message }, statement) };
         }

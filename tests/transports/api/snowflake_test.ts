@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { newKeyPair } from "../../standins/jwt.ts";
+import { TOKENS } from "../../standins/snowflake.ts";
+import { onStandIn } from "../../support/api_stores.ts";
+import { ends, folder, unique } from "../../support/command.ts";
+
+const store = await onStandIn("snowflake");
+const { api } = store;
+const { publicKey, privateKey } = newKeyPair();
+api.publicKey = publicKey;
+
+const keyed = (key, format) => ({
+  SQL_USER: "tester",
+  SQL_PASSWORD: undefined,
+  SQL_KEY_FILE: folder().write("key.p8", key.export({ type: "pkcs8", format: "pem", ...format })),
+});
+
+store.test("each token type is named to the store", async () => {
+  assert.equal(await store.value("SELECT 1", { SQL_TOKEN_TYPE: "OAuth", SQL_PASSWORD: TOKENS.OAUTH }), "1");
+  assert.doesNotMatch(ends(await store.scalar("SELECT 1", { SQL_PASSWORD: TOKENS.OAUTH }), 40, /401/).stderr, /canary/);
+  await store.value("SELECT 1", keyed(privateKey));
+  const jwt = api.requests.at(-1).headers.authorization.slice("Bearer ".length);
+  assert.equal(await store.value("SELECT 2", { SQL_TOKEN_TYPE: "keypair_jwt", SQL_PASSWORD: jwt }), "2");
+});
+
+store.test("a private key signs in, in either PEM form and under a passphrase", async () => {
+  const locked = keyed(privateKey, { cipher: "aes-256-cbc", passphrase: "open sesame" });
+  const regional = api.env.SQL_DSN.replace("org-acct", "org-acct.eu-west-1.aws");
+  assert.equal(await store.value("SELECT 1", { ...keyed(privateKey, { type: "pkcs1" }), SQL_DSN: regional }), "1");
+  assert.equal(await store.value("SELECT 1", { ...locked, SQL_PASSWORD: "open sesame" }), "1");
+  ends(await store.scalar("SELECT 1", locked), 30, /passphrase/);
+  ends(await store.scalar("SELECT 1", { ...locked, SQL_PASSWORD: "wrong" }), 30, /passphrase/);
+});
+
+store.test("a JWT that is refused is not shown", async () => {
+  assert.doesNotMatch(ends(await store.scalar("SELECT 1", keyed(newKeyPair().privateKey)), 40, /401/).stderr, /eyJ/);
+});
+
+store.test("a script is one request, so it has one session", async () => {
+  api.reset();
+  const sql = `CREATE TEMP TABLE kept (n INT); // a comment; here
+    BEGIN; INSERT INTO kept VALUES (1), (2); COMMIT; SELECT count(*) AS n, $$a;'b$$ AS t FROM kept -- last`;
+  const { folder, report } = await store.must(sql, { SQL_OUTPUT: "o.csv" });
+  assert.deepEqual([folder.list(), folder.read("o.5.csv")], [["o.5.csv"], "n,t\r\n2,a;'b\r\n"]);
+  assert.deepEqual([api.seen("submit").length, report.affected_rows], [1, 2]);
+});
+
+store.test("a script's failure points into its own statement", async () => {
+  const { report } = ends(await store.script("SELECT 'é😀';\n-- why\nSELECT 1; SELECT 2,\n 3 WHERE FROM"), 20);
+  const { statement, line, column, message } = report.error;
+  assert.deepEqual([statement, line, column, report.committed], [3, 4, 10, "no"]);
+  assert.doesNotMatch(message, /JavaScript/);
+  ends(await store.script(`SELECT 1; ${store.lateError}`), 10);
+});
+
+store.test("a script that would leave its transaction open does not run", async () => {
+  const mark = unique("mark");
+  ends(await store.script(`BEGIN; COMMIT; BEGIN TRANSACTION; ${store.create(mark)}`), 20, /add a COMMIT/);
+  assert.deepEqual(api.engine.started(mark), []);
+});
+
+store.test("no warehouse is the platform's fault, and nothing was written", async () => {
+  ends(await store.exec("DELETE FROM t", { SQL_DSN: api.origin }), 40, /No active warehouse/);
+});
