@@ -59,8 +59,8 @@ export const COMMANDS: Record<string, Command> = {
   parity: {
     summary: "Is this relation the same on two stores?",
     groups: [
-      group("Source", { ...CONNECTION, ...RELATION }, PARITY_SCOPES.source),
-      group("Target", { ...CONNECTION, ...RELATION }, PARITY_SCOPES.target),
+      group("Source", { ...CONNECTION, ...API, ...RELATION }, PARITY_SCOPES.source),
+      group("Target", { ...CONNECTION, ...API, ...RELATION }, PARITY_SCOPES.target),
       group("Comparison", PARITY, PARITY_SCOPES.shared),
       group("For a side that does not say", { timeoutSecs: CONNECTION.timeoutSecs, program: CONNECTION.program }),
       artifacts,
@@ -71,7 +71,7 @@ export const COMMANDS: Record<string, Command> = {
   run: {
     operand: "FILE",
     summary: "Run a one-file pipeline with assertions",
-    groups: [connection, execution, group("Pipeline", PIPELINE), reporting],
+    groups: [connection, api, execution, group("Pipeline", PIPELINE), reporting],
     load: () => import("../pipeline/command.ts"),
   },
 };

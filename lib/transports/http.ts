@@ -15,17 +15,23 @@ export function basicAuthorization(user: string, password = ""): string {
 
 /** `fetch` with the connection's CAs. The proxy variables apply. A redirect is returned, never followed. */
 export class Http {
-  readonly #client?: Deno.HttpClient;
+  readonly #options: Deno.CreateHttpClientOptions;
+  #pooled?: Deno.HttpClient;
+  #unpooled?: Deno.HttpClient;
 
   constructor(readonly connection: Connection, options?: Deno.CreateHttpClientOptions) {
     const caCerts = connection.dsn.scheme === "http" ? [] : [...connection.extraCas, ...machineRoots(connection)];
-    if (caCerts.length || options) this.#client = Deno.createHttpClient({ ...options, caCerts });
+    this.#options = { ...options, caCerts };
   }
 
   /** Rejects with a Failure that is `inDoubt` unless the request cannot have left. It never quotes the path or query. */
   async fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
     try {
-      return await fetch(url, { ...init, redirect: "manual", client: this.#client });
+      // Deno silently sends a request again if a reused connection closes before the reply, which could write twice.
+      const client = init.method === "POST"
+        ? this.#unpooled ??= Deno.createHttpClient({ ...this.#options, poolMaxIdlePerHost: 0 })
+        : this.#pooled ??= Deno.createHttpClient(this.#options);
+      return await fetch(url, { ...init, redirect: "manual", client });
     } catch (error) {
       throw this.#failure(error, new URL(url).host);
     }

@@ -58,7 +58,7 @@ class BigQuery implements Api {
     const { client, connection: { dsn: { parameters } } } = this;
     // A handle is `location.id`, since a job outside the US and EU cannot be found without its location.
     const [, given, jobId = `sqlstep_${crypto.randomUUID()}`] = /^(?:(.+)\.)?(.+)$/.exec(statement.handle ?? "") ?? [];
-    let location = given ?? this.#session?.location ?? parameters.get("location");
+    let location: string | undefined = given ?? this.#session?.location ?? parameters.get("location");
     const url = (action = "") => withQuery(`${this.#project}/jobs/${jobId}${action}`, { location });
     const results = `${this.#project}/queries/${jobId}`;
 

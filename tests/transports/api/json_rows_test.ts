@@ -48,7 +48,7 @@ Deno.test("JsonRows gives each cell's own text, however the page is spelled and 
       (_, i) => bytes.slice(i * size, (i + 1) * size),
     );
     const got = (await read(chunks, 3, framing, skip)).map((text) =>
-      /^\[\s+\{/.test(text) ? text.replace(/\s/g, "") : text
+      /^\[\s+\{\s+"\]": /.test(text) ? text.replace(/\s/g, "") : text
     );
     assert.deepEqual(got, cells.slice(skip * 3));
   });
