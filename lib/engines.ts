@@ -239,6 +239,7 @@ export const ENGINES: Engine[] = [
     sessionless: true,
     api: { settings: ["keyFile", "tokenType", "pollSecs"], check: checkSnowflake, detaches: true, takesScripts: true },
     dialect: snowflake,
+    parity: () => import("./dialects/parity/snowflake.ts"),
     transport: async () => (await import("./transports/api/snowflake.ts")).connect,
   },
   {
@@ -249,6 +250,7 @@ export const ENGINES: Engine[] = [
     parameters: { project: { required: true }, dataset: {}, location: {}, maximum_bytes_billed: { parse: ceiling } },
     api: { settings: ["keyFile", "pollSecs"], check: checkBigquery, findsCredential: true, detaches: true },
     dialect: bigquery,
+    parity: () => import("./dialects/parity/bigquery.ts"),
     transport: async () => (await import("./transports/api/bigquery.ts")).connect,
   },
   {
@@ -260,6 +262,7 @@ export const ENGINES: Engine[] = [
     sessionless: true,
     api: { settings: ["clientId", "pollSecs"], check: checkDatabricks, detaches: true },
     dialect: databricks,
+    parity: () => import("./dialects/parity/databricks.ts"),
     transport: async () => (await import("./transports/api/databricks.ts")).connect,
   },
   {
@@ -269,6 +272,7 @@ export const ENGINES: Engine[] = [
     parameters: { catalog: { parse: headerText }, schema: { parse: headerText }, timezone: { parse: headerText } },
     api: { settings: ["pollSecs"], check: checkTrino },
     dialect: trino,
+    parity: () => import("./dialects/parity/trino.ts"),
     transport: async () => (await import("./transports/api/trino.ts")).connect,
   },
   {

@@ -1,10 +1,56 @@
 import assert from "node:assert/strict";
 import { conformance } from "../conformance/suite.ts";
+import { makeTable, SPELLINGS } from "../parity/tables.ts";
+import { sessionChecks } from "../pipeline/api_checks.ts";
 import { FAULTS, json, standIn } from "../standins/server.ts";
 import { ends, unique, UNLIMITED, until } from "../support/command.ts";
+import { parity } from "../support/parity.ts";
+import { postgres } from "../support/stores.ts";
+import { parityChecks } from "./parity_checks.ts";
 import { liveTrino, server, trino } from "./trino_store.ts";
 
 conformance(liveTrino ?? trino);
+sessionChecks(trino, { remember: "SET SESSION query_priority = 7", recall: "SHOW SESSION LIKE 'query_priority'" });
+
+const types = {
+  int: "BIGINT",
+  unsigned: "DECIMAL(20)",
+  decimal: "DECIMAL(38,10)",
+  fraction: "DECIMAL(4,4)",
+  double: "DOUBLE",
+  single: "REAL",
+  bool: "BOOLEAN",
+  text: "VARCHAR",
+  char: "CHAR(5)",
+  binary: "VARBINARY",
+  date: "DATE",
+  time: "TIME(6)",
+  timestamp: "TIMESTAMP(9)",
+  instant: "TIMESTAMP(6) WITH TIME ZONE",
+  uuid: "UUID",
+};
+SPELLINGS.set(trino, {
+  types,
+  literals: {
+    ...Object.fromEntries(
+      Object.entries(types).map(([kind, type]) => [kind, (value) => `CAST('${value}' AS ${type})`]),
+    ),
+    text: (value) => `from_utf8(X'${new TextEncoder().encode(value).toHex()}')`,
+    binary: (value) => `X'${value}'`,
+    instant: (value) => `TIMESTAMP '${value} UTC' AT TIME ZONE 'America/New_York'`,
+  },
+});
+parityChecks(trino);
+
+trino.test("parity covers a wide table, and Postgres's own table as Trino reads it", async () => {
+  const kinds = ["int", "double", "fraction", "date", "text"];
+  const columns = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`c${i}`, kinds[i % 5]]));
+  const row = Array.from({ length: 200 }, (_, i) => ["1", "0.5", "0.5", "2024-01-01", "a"][i % 5]);
+  const [, TABLE] = await makeTable(postgres, columns, [row]);
+  ends(await parity([postgres, TABLE], [trino, { TABLE, SCHEMA: "pg.public" }]), 0);
+  const arrays = { RELATION: "(SELECT ARRAY[9007199254740993, NULL] AS a) t" };
+  ends(await parity([postgres, arrays], [trino, arrays]), 0);
+});
 
 trino.test("every type keeps its exact value", async () => {
   const cases = [

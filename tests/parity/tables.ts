@@ -41,7 +41,7 @@ const CLICKHOUSE = {
   column: (type) => `Nullable(${type})`,
   tail: "ENGINE = Memory",
 };
-const SPELLINGS = new Map([
+export const SPELLINGS = new Map([
   [postgres, {
     types: words(
       `int int8; unsigned numeric(20); decimal numeric; fraction numeric(9,6); double float8; single float4; bool bool; text text;
@@ -131,7 +131,7 @@ export const EDGES = {
     "1,a",
     "'\\\"\n\t",
     "é",
-    "é",
+    "e\u0301",
     "\ufffd",
     "日本語 😀",
     "0123456789".repeat(20_000),

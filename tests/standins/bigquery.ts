@@ -46,8 +46,7 @@ function cellOf(value) {
   return { v: value && typeof value === "object" ? { f: Object.values(value).map(cellOf) } : asText(value) };
 }
 
-export async function bigqueryStandIn() {
-  const engine = warehouse();
+export async function bigqueryStandIn(engine = warehouse()) {
   const tokens = tokenStore("ya29.canary");
   const jobs = new Map();
   const sessions = new Map();
@@ -116,7 +115,9 @@ export async function bigqueryStandIn() {
     }
     const valueOf = (row, i) => /^nested/.test(result.columns[i].name) ? JSON.parse(row[i]) : row[i];
     const fields = result.columns.map(({ name, type }, i) =>
-      /^nested/.test(name) ? fieldOf(name, valueOf(result.rows[0], i)) : { name, type: TYPES[type], mode: "NULLABLE" }
+      /^nested/.test(name)
+        ? fieldOf(name, valueOf(result.rows[0], i))
+        : { name, type: TYPES[type] ?? type, mode: "NULLABLE" }
     );
     const start = +(query.get("pageToken")?.slice(3) ?? query.get("startIndex") ?? 0);
     const end = Math.min(result.rows.length, start + Math.min(self.pageRows, +(query.get("maxResults") ?? Infinity)));

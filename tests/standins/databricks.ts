@@ -32,8 +32,7 @@ export const CLIENT = { id: "client-1", secret: "dose-canary:/+" };
 const error = (status, error_code, message) => json(status, { error_code, message });
 const failed = (message, sql_state) => ({ state: "FAILED", sql_state, error: { error_code: "BAD_REQUEST", message } });
 
-export async function databricksStandIn() {
-  const engine = warehouse();
+export async function databricksStandIn(engine = warehouse()) {
   const tokens = tokenStore("dapi-canary");
   const statements = new Map();
   const links = new Map();
@@ -111,8 +110,8 @@ export async function databricksStandIn() {
     const described = columns.map(({ name, type }, position) => ({
       name,
       position,
-      type_name: TYPES[type][0],
-      type_text: TYPES[type][1],
+      type_name: TYPES[type]?.[0] ?? type,
+      type_text: TYPES[type]?.[1] ?? type,
     }));
     const manifest = {
       format: "JSON_ARRAY",
@@ -136,7 +135,9 @@ export async function databricksStandIn() {
   const storage = await standIn(({ headers, query }) => ["page", () => {
     if (headers.authorization) return { status: 400, body: "<Error>Only one auth mechanism allowed</Error>" };
     const text = headers[KEY_HEADER] && links.get(query.get("sig"));
-    return text ? { status: 200, body: text() } : { status: 403, body: "<Error>Request has expired</Error>" };
+    return text
+      ? { status: 200, body: text() }
+      : { status: 403, body: `<Error>Request has expired: ${query.get("sig")}</Error>` };
   }]);
 
   const self = await standIn((request) => {

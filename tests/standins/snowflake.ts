@@ -24,8 +24,7 @@ const ERRORS = {
 
 export const TOKENS = { PROGRAMMATIC_ACCESS_TOKEN: "pat-canary", OAUTH: "oauth-canary" };
 
-export async function snowflakeStandIn() {
-  const engine = warehouse();
+export async function snowflakeStandIn(engine = warehouse()) {
   const statements = new Map();
   const requestIds = new Map();
 
@@ -132,7 +131,12 @@ export async function snowflakeStandIn() {
         numRows: result.rows.length,
         format: "jsonv2",
         partitionInfo: partitions.map((rows) => ({ rowCount: rows.length, uncompressedSize: 0 })),
-        rowType: result.columns.map(({ name, type }) => ({ name, type: TYPES[type], scale: null, nullable: true })),
+        rowType: result.columns.map(({ name, type }) => ({
+          name,
+          type: TYPES[type] ?? type,
+          scale: null,
+          nullable: true,
+        })),
       },
       data: data(0),
       code: "090001",

@@ -62,8 +62,6 @@ export function warehouse() {
   const path = folder().at("warehouse.db");
   const jobs = [];
   const self = {
-    /** Results by SQL. The benchmark sets it, to measure the client rather than SQLite. */
-    cache: undefined,
     /** A session of its own. */
     connect() {
       const db = new DatabaseSync(path);
@@ -95,8 +93,7 @@ export function warehouse() {
         try {
           for (const statement of statements) {
             job.failed = statement;
-            job.results.push(self.cache?.get(statement.text) ?? execute(db, statement));
-            self.cache?.set(statement.text, job.results.at(-1));
+            job.results.push(execute(db, statement));
           }
           end();
         } catch (error) {

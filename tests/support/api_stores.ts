@@ -59,10 +59,10 @@ const STORES = {
   },
 };
 
-/** A store on a fresh stand-in, which is its `api`. */
-export async function onStandIn(name) {
+/** A store on a fresh stand-in, which is its `api`. By default its SQL runs on SQLite. */
+export async function onStandIn(name, engine) {
   const { start, traits } = STORES[name];
-  const api = await start();
+  const api = await start(engine);
   const env = { ...api.env, SQL_POLL_SECS: 0.01 };
   return store(name, true, env, { ...COMMON, ...traits, api, running: api.engine.running });
 }

@@ -97,6 +97,19 @@ export function bitsByArithmetic(x: string, toInteger: (double: string) => strin
 export const ZERO_BITS = "'0000000000000000'";
 export const INFINITY_BITS = "'7ff0000000000000'";
 
+/** Around `bitsByArithmetic`, for the two doubles that it cannot do. */
+export function specialBits(x: string, isInfinite: string, finite: string): string {
+  return `CASE WHEN ${x} = 0 THEN ${ZERO_BITS} WHEN ${isInfinite} THEN ${INFINITY_BITS} ELSE ${finite} END`;
+}
+
+/** `replace` writes a group as `\1`. */
+export function withoutNeedlessDecimals(
+  text: string,
+  replace: (text: string, pattern: string, by: string) => string,
+): string {
+  return replace(text, "(?:([.][0-9]*[1-9])0+|[.]0+)$", "\\1");
+}
+
 type TrimEnd = (text: string, char: string) => string;
 
 /** For text that is sure to hold a point. */

@@ -1,5 +1,5 @@
 import { clickhouse } from "../clickhouse.ts";
-import { canonical, cutAnyFraction, withCommas, ZERO_BITS } from "./canonical.ts";
+import { canonical, cutAnyFraction, withCommas, withoutNeedlessDecimals, ZERO_BITS } from "./canonical.ts";
 import { kindOf, type ParityDialect } from "./dialect.ts";
 
 const KINDS = {
@@ -49,7 +49,7 @@ export const parity: ParityDialect = {
       const [, precision, scale] = /(\d+), (\d+)/.exec(type) ?? [];
       const risky = kind === "decimal" && +precision - +scale > 19 && parseInt(facts[0]) < 20;
       const text = risky ? inTwoHalves(sql) : `toString(${kind === "boolean" ? `toUInt8(${sql})` : sql})`;
-      return kind === "decimal" ? replace(text, "(?:([.][0-9]*[1-9])0+|[.]0+)$", "\\1") : text;
+      return kind === "decimal" ? withoutNeedlessDecimals(text, replace) : text;
     },
     text({ sql, type, kind }) {
       if (type.startsWith("Nullable(Enum")) {

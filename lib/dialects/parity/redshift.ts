@@ -2,11 +2,10 @@ import {
   bitsByArithmetic,
   canonical,
   cutFixedFraction,
-  INFINITY_BITS,
   inGroups,
+  specialBits,
   withCommas,
   withoutLastZeros,
-  ZERO_BITS,
 } from "./canonical.ts";
 import { kindOf, type ParityDialect } from "./dialect.ts";
 import { POSTGRES_KINDS } from "./postgres.ts";
@@ -45,7 +44,7 @@ export const parity: ParityDialect = {
     isNaN: (x) => `${x} = 'NaN'::float8`,
     bits(x) {
       const finite = `lpad(to_hex(${bitsByArithmetic(x, (double) => `(${double})::int8`, "2::float8")}), 16, '0')`;
-      return `CASE WHEN ${x} = 0 THEN ${ZERO_BITS} WHEN ${x} = 'Infinity'::float8 THEN ${INFINITY_BITS} ELSE ${finite} END`;
+      return specialBits(x, `${x} = 'Infinity'::float8`, finite);
     },
     whole: (x) => `(${x})::int8::varchar(24)`,
     byteLength: (text) => `octet_length(${text})::varchar(8)`,

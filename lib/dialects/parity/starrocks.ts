@@ -1,12 +1,5 @@
 // StarRocks and Doris. Their wire types are MySQL's, but they have no spatial bytes to show a double's bits.
-import {
-  bitsByArithmetic,
-  canonical,
-  cutFixedFraction,
-  INFINITY_BITS,
-  withoutLastZeros,
-  ZERO_BITS,
-} from "./canonical.ts";
+import { bitsByArithmetic, canonical, cutFixedFraction, specialBits, withoutLastZeros } from "./canonical.ts";
 import { kindOf, type ParityDialect } from "./dialect.ts";
 import { MYSQL_KINDS } from "./mysql.ts";
 
@@ -39,9 +32,7 @@ export const parity: ParityDialect = {
     isNaN: (x) => `lower(${asText(x)}) LIKE '%nan'`,
     bits(x) {
       const finite = `lower(lpad(hex(${bitsByArithmetic(x, asInteger, "CAST(2 AS DOUBLE)")}), 16, '0'))`;
-      return `CASE WHEN ${x} = 0 THEN ${ZERO_BITS} WHEN lower(${
-        asText(x)
-      }) LIKE 'inf%' THEN ${INFINITY_BITS} ELSE ${finite} END`;
+      return specialBits(x, `lower(${asText(x)}) LIKE 'inf%'`, finite);
     },
     whole: (x) => asText(asInteger(x)),
     byteLength: (text) => asText(`length(${text})`),

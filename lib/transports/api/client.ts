@@ -192,8 +192,9 @@ async function unlessSilent<T>(work: Promise<T>, ms: number): Promise<T> {
   throw new Failure("store", `The store did not answer within ${ms / 1000} s`, { inDoubt: true });
 }
 
+/** Each chunk is only lent. */
 export async function* bodyOf(response: Response): AsyncGenerator<Uint8Array> {
-  const chunks = chunksOf(response);
+  const chunks = chunksOf(response, true);
   try {
     for (let next; !(next = await unlessSilent(chunks.next(), SILENCE_MS)).done;) yield next.value;
   } finally {

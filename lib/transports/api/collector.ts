@@ -11,8 +11,12 @@ import { JsonRows } from "./json_rows.ts";
 const AHEAD = 4;
 const SLICE_BYTES = 1 << 16;
 
-function* slices(bytes: Uint8Array): Generator<Uint8Array> {
-  for (let at = 0; at < bytes.length; at += SLICE_BYTES) yield bytes.subarray(at, at + SLICE_BYTES);
+/** Between two slices, requests and signals get their turn. */
+async function* slices(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
+    if (at) await new Promise((resolve) => setImmediate(resolve));
+    yield bytes.subarray(at, at + SLICE_BYTES);
+  }
 }
 
 function checkCount(what: string, announced: number | undefined, received: number): void {
@@ -52,7 +56,10 @@ export class Collector {
     const request = await page.request(from, signal);
     return this.client.send(request, signal).catch((error) => {
       const failure = asFailure(error);
-      failure.details.inDoubt ||= page.expires && /^40[03]$/.test(failure.details.code ?? "");
+      if (!page.signed) throw failure;
+      failure.details.inDoubt ||= /^40[03]$/.test(failure.details.code ?? "");
+      // Cloud storage quotes the signature in its refusals.
+      failure.message = failure.message.replace(/(?<=HTTP \d+): .*/s, " for a download");
       throw failure;
     });
   }

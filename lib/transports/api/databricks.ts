@@ -118,7 +118,7 @@ function resultOf(client: Client, path: string, { body, rows }: Reply<Answer>): 
   /** A link lasts minutes, so each is asked for just before its use. It is signed, and so a secret itself. */
   const linked = (index: number): Page => ({
     rowsAt: [],
-    expires: true,
+    signed: true,
     async request(_, signal) {
       const { body } = await client.call(chunk(index), { signal, schema: z.object({ external_links: Links }) });
       const link = body.external_links.find(({ chunk_index = 0 }) => chunk_index === index);

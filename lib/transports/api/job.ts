@@ -15,8 +15,8 @@ export interface Page {
   /** The keys that lead to the rows. */
   rowsAt: string[];
   request(from: number, signal: AbortSignal): ApiRequest | Promise<ApiRequest>;
-  /** Its address expires, so a refusal is a reason to ask for it again. */
-  expires?: boolean;
+  /** Its address is a secret and expires, so a refusal is a reason to ask for it again. */
+  signed?: boolean;
 }
 
 export interface Result {

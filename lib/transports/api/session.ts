@@ -108,19 +108,23 @@ class Flight {
 
   async #pollToEnd(status: Status, signal: AbortSignal): Promise<Outcome> {
     const { api, job, io, pollSecs } = this;
-    for (let wait = FIRST_POLL_MS;; status = await job.poll(signal, io.sink)) {
+    const poll = () => job.poll(signal, io.sink);
+    for (let wait = FIRST_POLL_MS;; wait = Math.min(LAST_POLL_MS, wait * 2)) {
       this.#note(status);
       const { state } = status;
       const { handle } = job;
       this.context.log.info("status", `Statement ${handle}: ${state}`, { handle, status: state });
       if (status.state === "FAILURE") throw status.failure;
       if (io.detach) return {};
+      // While these rows are written, the store is already finding the next.
+      const ahead = state !== "SUCCESS" && status.result ? poll() : undefined;
+      ahead?.catch(() => {});
       const result = this.#collector && await status.result?.(signal);
-      if (result) await this.#collector!.take(result, signal);
+      if (result?.columns.length) await this.#collector!.take(result, signal);
       if (state === "SUCCESS") return status.outcome ?? {};
-      if (!status.result && (pollSecs || !api.holdsPolls)) await pause(pollSecs ? pollSecs * 1000 : wait, signal);
-      wait = Math.min(LAST_POLL_MS, wait * 2);
+      if (!ahead && (pollSecs || !api.holdsPolls)) await pause(pollSecs ? pollSecs * 1000 : wait, signal);
       signal.throwIfAborted();
+      status = await (ahead ?? poll());
     }
   }
 

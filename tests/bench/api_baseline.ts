@@ -1,0 +1,62 @@
+// The loop that anyone would write: fetch a page, parse it, write its rows. `api_baseline.ts FILE`, with sqlstep's variables.
+const { SQL_ENGINE, SQL_DSN, SQL_PASSWORD, SQL_STATEMENT } = Deno.env.toObject();
+const { origin } = new URL(SQL_DSN);
+const headers = {
+  "authorization": `Bearer ${SQL_PASSWORD}`,
+  "accept": "application/json",
+  "content-type": "application/json",
+  "x-snowflake-authorization-token-type": "PROGRAMMATIC_ACCESS_TOKEN",
+};
+const get = async (path) => (await fetch(new URL(path, origin), { headers })).json();
+const post = async (path, body) =>
+  (await fetch(origin + path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+
+/** Each yields the columns and the rows of one page after another. */
+const PAGES = {
+  async *snowflake() {
+    const first = await post("/api/v2/statements", { statement: SQL_STATEMENT, warehouse: "WH" });
+    const { rowType, partitionInfo } = first.resultSetMetaData;
+    yield [rowType, first.data];
+    for (let i = 1; i < partitionInfo.length; i++) {
+      yield [rowType, (await get(`/api/v2/statements/${first.statementHandle}?partition=${i}`)).data];
+    }
+  },
+  async *bigquery() {
+    const { jobReference: { jobId, location } } = await post("/bigquery/v2/projects/proj/jobs", {
+      jobReference: { jobId: crypto.randomUUID() },
+      configuration: { query: { query: SQL_STATEMENT, useLegacySql: false } },
+    });
+    let page;
+    do {
+      const next = page ? `&pageToken=${page.pageToken}` : "";
+      page = await get(`/bigquery/v2/projects/proj/queries/${jobId}?location=${location}&prettyPrint=false${next}`);
+      yield [page.schema.fields, page.rows.map(({ f }) => f.map(({ v }) => v))];
+    } while (page.pageToken);
+  },
+  async *databricks() {
+    const body = { statement: SQL_STATEMENT, warehouse_id: "wh1", disposition: "EXTERNAL_LINKS" };
+    const { manifest, result } = await post("/api/2.0/sql/statements", body);
+    for (let [link] = result.external_links;; [link] = (await get(link.next_chunk_internal_link)).external_links) {
+      yield [manifest.schema.columns, await (await fetch(link.external_link, { headers: link.http_headers })).json()];
+      if (!link.next_chunk_internal_link) return;
+    }
+  },
+  async *trino() {
+    for (let page = await post("/v1/statement", SQL_STATEMENT); page.nextUri;) {
+      page = await get(page.nextUri);
+      yield [page.columns, page.data];
+    }
+  },
+};
+
+using file = Deno.createSync(Deno.args[0]);
+for await (const [columns, rows] of PAGES[SQL_ENGINE]()) {
+  let text = "";
+  for (const row of rows) {
+    const record = {};
+    columns.forEach(({ name }, i) => record[name] = row[i]);
+    text += `${JSON.stringify(record)}\n`;
+  }
+  const bytes = new TextEncoder().encode(text);
+  for (let at = 0; at < bytes.length;) at += file.writeSync(bytes.subarray(at));
+}

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { EDGES, holds, makeTable } from "../parity/tables.ts";
+import { ends } from "../support/command.ts";
+import { parity } from "../support/parity.ts";
+import { postgres } from "../support/stores.ts";
+
+/** Parity between `store` and Postgres. The store's tables are made through `maker`, for the kinds that it allows. */
+export function parityChecks(store, maker = store, allows = () => true) {
+  const kinds = Object.keys(EDGES).filter((kind) => holds(maker, kind, null) && allows(kind));
+  const columns = { id: "int", ...Object.fromEntries(kinds.map((kind) => [`c_${kind}`, kind])) };
+  const edges = kinds.flatMap((kind) =>
+    EDGES[kind].filter((value) => holds(maker, kind, value) && allows(kind, value)).map((value) => ({ kind, value }))
+  );
+  const rowsOf = (cells) =>
+    cells.map(({ kind, value }, id) => [`${id}`, ...kinds.map((other) => other === kind ? value : null)]);
+  const sides = async (cells) => [
+    await makeTable(postgres, columns, rowsOf(edges)),
+    [store, (await makeTable(maker, columns, rowsOf(cells)))[1]],
+  ];
+
+  store.test("every edge value is equal to Postgres's", async () => {
+    const same = await sides(edges);
+    for (const precision of [{}, { PARITY_FLOAT_DIGITS: 3, PARITY_TIME_DIGITS: 1 }]) {
+      const { stdout } = ends(await parity(...same, { PARITY_KEY: "id", ...precision }), 0);
+      assert.match(stdout, new RegExp(`^equal: ${edges.length} row`));
+    }
+  });
+
+  store.test("no edge value is equal to the next, and each difference is named", async () => {
+    const shifted = edges.map(({ kind }, i) => ({
+      kind,
+      value: edges[i + 1]?.kind === kind ? edges[i + 1].value : null,
+    }));
+    const { report } = ends(await parity(...await sides(shifted), { PARITY_KEY: "id", PARITY_MAX_DIFFS: 200 }), 2);
+    const wanted = edges.map(({ kind }, id) => ({ key: { id: `${id}` }, kind: "changed", columns: [`c_${kind}`] }));
+    assert.deepEqual(report.differing_rows, wanted, report.problems.join());
+  });
+}
