@@ -1,8 +1,26 @@
 import assert from "node:assert/strict";
-import { EDGES, holds, makeTable } from "../parity/tables.ts";
+import { EDGES, holds, makeTable, SPELLINGS } from "../parity/tables.ts";
 import { ends } from "../support/command.ts";
 import { parity } from "../support/parity.ts";
 import { postgres } from "../support/stores.ts";
+
+const STANDARD_TYPES = {
+  int: "BIGINT",
+  unsigned: "DECIMAL(20)",
+  decimal: "DECIMAL(38,10)",
+  fraction: "DECIMAL(4,4)",
+  double: "DOUBLE",
+  bool: "BOOLEAN",
+  date: "DATE",
+};
+
+/** Lets `makeTable` work on a store. A value is a cast from text, unless its kind is among `literals`. */
+export function spellByCasts(store, ownTypes, literals) {
+  const types = { ...STANDARD_TYPES, ...ownTypes };
+  const casts = Object.entries(types).map(([kind, type]) => [kind, (value) => `CAST('${value}' AS ${type})`]);
+  const binary = (value) => `X'${value}'`;
+  SPELLINGS.set(store, { types, literals: { ...Object.fromEntries(casts), binary, ...literals }, quote: String });
+}
 
 /** Parity between `store` and Postgres. The store's tables are made through `maker`, for the kinds that it allows. */
 export function parityChecks(store, maker = store, allows = () => true) {

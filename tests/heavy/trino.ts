@@ -1,44 +1,29 @@
 import assert from "node:assert/strict";
 import { conformance } from "../conformance/suite.ts";
-import { makeTable, SPELLINGS } from "../parity/tables.ts";
+import { makeTable } from "../parity/tables.ts";
 import { sessionChecks } from "../pipeline/api_checks.ts";
 import { FAULTS, json, standIn } from "../standins/server.ts";
 import { ends, unique, UNLIMITED, until } from "../support/command.ts";
 import { parity } from "../support/parity.ts";
 import { postgres } from "../support/stores.ts";
-import { parityChecks } from "./parity_checks.ts";
+import { parityChecks, spellByCasts } from "./parity_checks.ts";
 import { liveTrino, server, trino } from "./trino_store.ts";
 
 conformance(liveTrino ?? trino);
 sessionChecks(trino, { remember: "SET SESSION query_priority = 7", recall: "SHOW SESSION LIKE 'query_priority'" });
 
-const types = {
-  int: "BIGINT",
-  unsigned: "DECIMAL(20)",
-  decimal: "DECIMAL(38,10)",
-  fraction: "DECIMAL(4,4)",
-  double: "DOUBLE",
+spellByCasts(trino, {
   single: "REAL",
-  bool: "BOOLEAN",
   text: "VARCHAR",
   char: "CHAR(5)",
   binary: "VARBINARY",
-  date: "DATE",
   time: "TIME(6)",
   timestamp: "TIMESTAMP(9)",
   instant: "TIMESTAMP(6) WITH TIME ZONE",
   uuid: "UUID",
-};
-SPELLINGS.set(trino, {
-  types,
-  literals: {
-    ...Object.fromEntries(
-      Object.entries(types).map(([kind, type]) => [kind, (value) => `CAST('${value}' AS ${type})`]),
-    ),
-    text: (value) => `from_utf8(X'${new TextEncoder().encode(value).toHex()}')`,
-    binary: (value) => `X'${value}'`,
-    instant: (value) => `TIMESTAMP '${value} UTC' AT TIME ZONE 'America/New_York'`,
-  },
+}, {
+  text: (value) => `from_utf8(X'${new TextEncoder().encode(value).toHex()}')`,
+  instant: (value) => `TIMESTAMP '${value} UTC' AT TIME ZONE 'America/New_York'`,
 });
 parityChecks(trino);
 

@@ -1,42 +1,24 @@
 // The hosted stores' SQL, through their stand-ins: Databricks's on real Spark; Snowflake's and BigQuery's parsed by
 // sqlglot and translated to run on DuckDB.
 import assert from "node:assert/strict";
-import { SPELLINGS } from "../parity/tables.ts";
 import { onStandIn } from "../support/api_stores.ts";
 import { ends, folder } from "../support/command.ts";
 import { parity } from "../support/parity.ts";
 import { DUCKDB, duckdb } from "../support/stores.ts";
 import { bridge } from "./bridge.ts";
-import { parityChecks } from "./parity_checks.ts";
-
-const hex = (text) => new TextEncoder().encode(text).toHex();
-const castTo = (type) => (value) => `CAST('${value}' AS ${type})`;
+import { parityChecks, spellByCasts } from "./parity_checks.ts";
 
 const spark = await onStandIn("databricks", await bridge(["spark", folder().path]));
-const types = {
-  int: "BIGINT",
-  unsigned: "DECIMAL(20)",
-  decimal: "DECIMAL(38,10)",
-  fraction: "DECIMAL(4,4)",
-  double: "DOUBLE",
+spellByCasts(spark, {
   single: "FLOAT",
-  bool: "BOOLEAN",
   text: "STRING COLLATE UTF8_LCASE",
   binary: "BINARY",
-  date: "DATE",
   timestamp: "TIMESTAMP_NTZ",
   instant: "TIMESTAMP",
   uuid: "STRING",
-};
-SPELLINGS.set(spark, {
-  types,
-  literals: {
-    ...Object.fromEntries(Object.entries(types).map(([kind, type]) => [kind, castTo(type)])),
-    text: (value) => `CAST(X'${hex(value)}' AS STRING)`,
-    binary: (value) => `X'${value}'`,
-    instant: (value) => `TIMESTAMP '${value}Z'`,
-  },
-  quote: (name) => `\`${name}\``,
+}, {
+  text: (value) => `CAST(X'${new TextEncoder().encode(value).toHex()}' AS STRING)`,
+  instant: (value) => `TIMESTAMP '${value}Z'`,
 });
 parityChecks(spark);
 
