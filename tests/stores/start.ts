@@ -31,7 +31,7 @@ export async function startStores() {
     }
   };
   // One installer at a time: they share caches.
-  for (const name of ["sqlite", "duckdb", "postgres", "pgbouncer", "mysql", "mariadb", "clickhouse", "chdb", "time"]) {
+  for (const name of ["sqlite", "duckdb", "postgres", "pgbouncer", "mysql", "mariadb", "clickhouse", "chdb"]) {
     await attempt(name, async () => ({ tool: await obtain(name) }));
   }
   const certificates = stores.certificates = await makeCertificates(folder);
@@ -51,4 +51,14 @@ export async function startStores() {
   const file = join(folder, "stores.json");
   Deno.writeTextFileSync(file, JSON.stringify(stores));
   return { file, missing, stop };
+}
+
+/** Runs `work` with the stores up, then exits. Stores that SQLSTEP_STORES already describes are used as they are. */
+export async function withStores(work) {
+  const { file, missing = {}, stop } = Deno.env.get("SQLSTEP_STORES") ? {} : await startStores();
+  if (file) Deno.env.set("SQLSTEP_STORES", file);
+  const success = await work().finally(stop);
+  for (const [name, why] of Object.entries(missing)) console.log(`Skipped all that needs ${name}: ${why}`);
+  const skipIsFailure = Object.keys(missing).length > 0 && !!Deno.env.get("CI");
+  Deno.exit(success && !skipIsFailure ? 0 : 1);
 }

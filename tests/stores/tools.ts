@@ -19,8 +19,6 @@ const PACKAGES = {
   pgbouncer: { program: "pgbouncer", debian: ["pgbouncer"] },
   sqlite: { program: "sqlite3", conda: ["sqlite"], debian: ["sqlite3"] },
   openssl: { program: "openssl", conda: ["openssl"], debian: ["openssl"] },
-  curl: { program: "curl", conda: ["curl"], debian: ["curl"] },
-  time: { program: "time", conda: ["time"], debian: ["time"] },
   duckdb: { program: "duckdb", conda: ["duckdb-cli=1.5"] },
   clickhouse: { program: "clickhouse-server", debian: ["clickhouse-server"] },
   chdb: { file: "node_modules/chdb/package.json", npm: ["chdb@3.4.0"] },

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { folder, start } from "./command.ts";
 
 /** A store's variables, moved under one side's prefix. `what` is a table's name, or settings such as RELATION. */
-function side(name, [store, what]) {
+export function sideVariables(name, [store, what]) {
   const moved = Object.entries(store.env).map((
     [variable, value],
   ) => [variable.replace(/^SQL_/, `PARITY_${name}_`), value]);
@@ -14,7 +14,12 @@ function side(name, [store, what]) {
 
 export function launchParity(source, target, extra = {}) {
   const place = folder();
-  const run = start({ ...side("SOURCE", source), ...side("TARGET", target), DAGRON_ARTIFACTS: place.path, ...extra }, [
+  const run = start({
+    ...sideVariables("SOURCE", source),
+    ...sideVariables("TARGET", target),
+    DAGRON_ARTIFACTS: place.path,
+    ...extra,
+  }, [
     "parity",
   ]);
   const report = () => existsSync(place.at("parity.json")) ? JSON.parse(place.read("parity.json")) : undefined;

@@ -1,0 +1,16 @@
+// `deno task bench [PATTERN]`: prints the table of docs/performance.md, or the rows whose name matches.
+import { withStores } from "../stores/start.ts";
+
+await withStores(async () => {
+  // These read where the stores are as they load.
+  const { printHeader } = await import("./measure.ts");
+  const { rowsCases } = await import("./rows.ts");
+  const { statementCases } = await import("./statements.ts");
+  const { parityCases } = await import("./parity.ts");
+  const wanted = new RegExp(Deno.args[0] ?? "", "i");
+  printHeader();
+  for (const [name, run] of [...rowsCases(), ...statementCases(), ...parityCases()]) {
+    if (wanted.test(name)) await run(name);
+  }
+  return true;
+});
