@@ -36,6 +36,19 @@ export class Batch {
   }
 }
 
+/** Writes a number below 2^31, padded with zeros to `least` digits, and returns where it stopped. */
+export function writeDigits(value: number, least: number, out: Uint8Array, at: number): number {
+  let length = 1;
+  for (let power = 10; length < 10 && value >= power; power *= 10) length++;
+  const end = at + Math.max(length, least);
+  for (let i = end - 1, rest = value | 0; i >= at; i--) {
+    const tens = rest / 10 | 0;
+    out[i] = 48 + rest - tens * 10;
+    rest = tens;
+  }
+  return end;
+}
+
 /** Builds batches from cells that are not already side by side in a buffer. */
 export class BatchBuilder {
   readonly #batch = new Batch();
@@ -81,6 +94,19 @@ export class BatchBuilder {
     }
     if (i < text.length) at += encoder.encodeInto(text.slice(i), bytes.subarray(at)).written;
     this.size = at;
+    this.#close(from);
+  }
+
+  /** A whole number of at most 53 bits. */
+  addInteger(value: number, kind = -1): void {
+    const from = this.size;
+    const bytes = this.#open(17, kind);
+    let at = this.size;
+    if (value < 0) bytes[at++] = 45;
+    const size = Math.abs(value);
+    const high = Math.floor(size / 1e9);
+    if (high) at = writeDigits(high, 1, bytes, at);
+    this.size = writeDigits(size - high * 1e9, high ? 9 : 1, bytes, at);
     this.#close(from);
   }
 

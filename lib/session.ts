@@ -82,6 +82,11 @@ export interface Session {
   /** The store's id for the latest statement. */
   readonly queryId?: string;
   run(statement: Statement, io: StatementIo): Promise<Outcome>;
+  /**
+   * Runs small writes, inside a transaction, without waiting for each one's answer. None runs after one that fails.
+   * `done` hears of each in turn.
+   */
+  runMany?(statements: Statement[], done: (outcome: Outcome) => void): Promise<void>;
   /** Stops the latest statement on the store if it may still be running, and resolves once it has stopped. */
   cancel(): Promise<void>;
   close(): Promise<void>;

@@ -8,7 +8,7 @@ import { asFailure, exitCode, Failure } from "../failure.ts";
 import { count, formatBytes, formatDuration, showProgress } from "../output/progress.ts";
 import { ResultFile } from "../output/result_file.ts";
 import { Staging } from "../output/staging.ts";
-import type { Column } from "../session.ts";
+import type { Column, Outcome } from "../session.ts";
 import type { Bound } from "../sql/parameters.ts";
 import { needsFile, planStep, readMode, type StepPlan } from "./plan.ts";
 import { Scalar } from "./scalar.ts";
@@ -54,6 +54,8 @@ export async function run(reader: Reader, context: Context): Promise<Ending> {
   };
 }
 
+type How = "run" | "runAlone" | "runAndCommit";
+
 class Step {
   readonly work: Work;
   readonly #staging = new Staging();
@@ -81,26 +83,44 @@ class Step {
     if (!lone && engine.sessionless && !oneRequest) checkNeedNoSession(engine, statements);
     {
       using _ = showProgress(context.log, () => ({
-        doing: lone ? "Running" : `Running statement ${this.#index + 1} of ${statements.length}`,
+        doing: lone
+          ? "Running"
+          : `Running statement ${Math.min(this.#index + 1, statements.length)} of ${statements.length}`,
         rows: budget.rows,
         bytes: budget.bytes,
       }));
       this.outputs = await runToCompletion(work, this.#staging, plan.output ? [plan.output] : [], async () => {
         if (together) await work.begin(intentOf(statements));
         const remaining = oneRequest ? await runAsOneRequest(work, statements) : statements;
-        for (const [index, statement] of remaining.entries()) {
-          this.#index = index;
-          this.latest = statement;
-          await this.#runStatement(statement, lone ? "runAlone" : together ? "run" : "runAndCommit")
-            .catch((error) => Promise.reject(located(error, statement, index)));
-        }
+        await this.#runAll(remaining, lone ? "runAlone" : together ? "run" : "runAndCommit");
       });
     }
     if (this.#printed !== undefined) context.print(this.#printed);
     context.log.info("done", this.#summary(), { rows: budget.rows, bytes: budget.bytes, outputs: this.outputs });
   }
 
-  async #runStatement(statement: Bound, how: "run" | "runAlone" | "runAndCommit"): Promise<void> {
+  async #runAll(statements: Bound[], how: How): Promise<void> {
+    try {
+      while (this.#index < statements.length) {
+        this.latest = statements[this.#index];
+        const group = this.work.together(statements, this.#index);
+        if (group.length > 1) {
+          await this.work.runMany(group, (outcome) => this.#count(outcome, statements[this.#index++]));
+        } else await this.#runStatement(this.latest, how).then(() => this.#index++);
+      }
+    } catch (error) {
+      const index = Math.min(this.#index, statements.length - 1);
+      throw located(error, statements[index], index);
+    }
+  }
+
+  #count({ affectedRows }: Outcome, { type, text }: Bound): void {
+    if (affectedRows !== undefined && (type === "DML" || !text)) {
+      this.affectedRows = (this.affectedRows ?? 0) + affectedRows;
+    }
+  }
+
+  async #runStatement(statement: Bound, how: How): Promise<void> {
     const { mode, output, format, budget, detach } = this.plan;
     if (detach) {
       await this.work.run(statement, { detach });
@@ -114,13 +134,8 @@ class Step {
       ? new ResultFile(target, format, budget, this.#staging)
       : undefined;
     try {
-      const { affectedRows } = await this.work[how](statement, {
-        sink,
-        input: needsFile(statement) ? this.plan.input : undefined,
-      });
-      if (affectedRows !== undefined && (statement.type === "DML" || !statement.text)) {
-        this.affectedRows = (this.affectedRows ?? 0) + affectedRows;
-      }
+      const input = needsFile(statement) ? this.plan.input : undefined;
+      this.#count(await this.work[how](statement, { sink, input }), statement);
     } finally {
       this.columns = sink?.described ?? this.columns;
     }

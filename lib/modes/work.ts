@@ -10,6 +10,8 @@ const CONNECT_MS = 30_000;
 const CANCEL_MS = 1100;
 const ROLLBACK_MS = 400;
 const CLOSE_MS = 200;
+const MANY = 500;
+const MANY_BYTES = 1 << 18;
 
 /** A session, its transactions, and a truthful account of what has become durable. Every command runs through one. */
 export class Work {
@@ -74,22 +76,41 @@ export class Work {
   }
 
   /** Runs a statement in whatever transaction is open. */
-  async run(statement: Statement, io: StatementIo = {}): Promise<Outcome> {
+  run(statement: Statement, io: StatementIo = {}): Promise<Outcome> {
+    return this.#fly(statement, () => this.#session!.run(statement, io), io.detach);
+  }
+
+  async #fly<T>(statement: Statement, send: () => Promise<T>, detach = false): Promise<T> {
     const { signal } = this.context;
     signal.throwIfAborted();
     const { head } = statement;
     if (this.#dialect.attaches?.test(head)) this.ephemeral = false;
     const commits = /^(COMMIT|END|PREPARE TRANSACTION)\b/.test(head) || !!this.#dialect.commitsImplicitly?.test(head);
     const inTransaction = this.#ours || this.#state !== "idle";
-    const answer = this.#session!.run(statement, io);
+    const answer = send();
     this.#flying = { statement, answer, covered: inTransaction && !commits };
     const outcome = await unlessAborted(answer, signal);
     this.#flying = undefined;
-    if (io.detach && mayWrite(statement)) this.#doubt = this.#detached = true;
+    if (detach && mayWrite(statement)) this.#doubt = this.#detached = true;
     else this.#account(statement, commits, inTransaction);
     // An interrupted statement can succeed with a wrong result.
     signal.throwIfAborted();
     return outcome;
+  }
+
+  /** The plain writes from `from` on that can go to the store together, inside our transaction. */
+  together(statements: Statement[], from: number): Statement[] {
+    let [end, size] = [from, 0];
+    while (this.#ours && this.#session!.runMany && end < statements.length && end - from < MANY && size < MANY_BYTES) {
+      const { type, loads, writesFile, text } = statements[end];
+      if (type !== "DML" || loads || writesFile || text.length > MANY_BYTES || /\breturning\b/i.test(text)) break;
+      size += statements[end++].text.length;
+    }
+    return statements.slice(from, end);
+  }
+
+  async runMany(statements: Statement[], done: (outcome: Outcome) => void): Promise<void> {
+    await this.#fly(statements[0], () => this.#session!.runMany!(statements, done));
   }
 
   /** Runs one statement in a transaction of its own, left open, or bare if the store will not have it in one. */

@@ -47,7 +47,8 @@ export class Runner {
     const { blocks, connection, noTransaction } = pipeline;
     const statements = this.#planned = this.#bind((target) => target);
     this.work = new Work(connection, { ...context, readsOnly: intentOf(statements) === "read", manyStatements: true });
-    this.#together = isOneTransaction(connection.engine, statements, noTransaction);
+    // In memory there is nothing to undo, and DuckDB reads a committed table a quarter faster.
+    this.#together = !this.work.ephemeral && isOneTransaction(connection.engine, statements, noTransaction);
     this.results = blocks.map(({ name, line, role }) => {
       const expect = role.kind === "assert" ? role.expectation.expects : undefined;
       return { name, kind: role.kind, status: "skipped", line, duration_ms: 0, expect };

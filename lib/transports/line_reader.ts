@@ -21,6 +21,7 @@ export abstract class LineReader {
   #buffer: Uint8Array = new Uint8Array(1 << 17);
   #size = 0;
   #retryAt = 0;
+  #total = 0;
 
   constructor(protected target: RowTarget) {}
 
@@ -55,8 +56,10 @@ export abstract class LineReader {
     bytes.copyWithin(0, taken, this.#size);
     this.#size -= taken;
     if (this.#size > this.target.room()) this.target.overflow();
-    // Trying a long line again only when it has doubled keeps the work linear.
-    this.#retryAt = this.#size > 1 << 16 ? this.#size * 2 : 0;
+    // Batches grow with the stream, so that the first rows are judged at once and later ones cheaply. Trying a long
+    // line again only when it has doubled keeps the work linear.
+    this.#total += taken;
+    this.#retryAt = this.#size > 1 << 16 ? this.#size * 2 : Math.min(1 << 16, this.#total / 8);
   }
 }
 

@@ -1,7 +1,9 @@
 // TCP, Unix sockets and TLS for the wire stores.
 import net from "node:net";
+import { Duplex } from "node:stream";
 import type { Connection } from "../config/connection.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { release } from "../memory.ts";
 import { machineRoots } from "./trust.ts";
 
 export interface Address {
@@ -67,7 +69,7 @@ export async function startTls(
     };
     try {
       const secure = tls.connect({
-        socket,
+        socket: releasing(socket),
         host,
         servername: net.isIP(host) ? undefined : host,
         rejectUnauthorized: verify !== "nothing",
@@ -81,4 +83,20 @@ export async function startTls(
       fail(error);
     }
   });
+}
+
+/** The socket, as a stream that frees each encrypted chunk once TLS has taken it. */
+function releasing(socket: net.Socket): Duplex {
+  const stream = new Duplex({
+    read: () => socket.resume(),
+    write: (chunk, _, done) => socket.write(chunk, done),
+    final: (done) => socket.end(done),
+    destroy: (error, done) => (socket.destroy(), done(error)),
+  });
+  socket.on("data", (chunk) => {
+    if (!stream.push(chunk)) socket.pause();
+    if (stream.readableLength === 0) release(chunk);
+  });
+  socket.on("end", () => stream.push(null)).on("close", () => stream.destroy());
+  return stream;
 }

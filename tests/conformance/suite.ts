@@ -294,6 +294,18 @@ function transactions(store) {
     assert.equal(ends(await store.exec(`INSERT INTO ${t} VALUES (2), (1)`), 10).report.committed, "no");
   });
 
+  store.test("a long run of writes is counted, and a failure in it is placed and undoes it", async () => {
+    const t = await table(store);
+    const inserts = Array.from({ length: 1200 }, (_, i) => `INSERT INTO ${t.name} VALUES (${i});`);
+    const { report } = ends(
+      await store.script(inserts.with(777, `INSERT INTO ${t.name}\nVALUES (nope);`).join("\n")),
+      20,
+    );
+    assert.deepEqual([report.error.statement, report.error.line, report.committed], [778, 779, "no"]);
+    assert.equal((await store.must(inserts.join("\n"))).report.affected_rows, 1200);
+    assert.equal(await t.count(), 1200);
+  });
+
   store.test("SQL_NO_TRANSACTION commits statement by statement", async () => {
     const t = await table(store);
     const sql =

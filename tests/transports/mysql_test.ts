@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
 import { programOf } from "../stores/tools.ts";
 import { ends, unique, until } from "../support/command.ts";
 import { proxy } from "../support/proxy.ts";
@@ -19,11 +20,40 @@ for (const store of [mysql, mariadb]) {
       '"t":"2024-03-10 02:30:00.123456","ts":"2024-01-01 00:00:00.000","span":"-838:59:58.5","yr":2024,"e":"a","n":null';
     const zone = { TZ: "America/New_York" };
     assert.equal(await store.ndjson(`SELECT * FROM ${t}`, zone), `${common},"f":16777216,"g":16777218,"h":0.1}\n`);
-    assert.equal(await store.ndjson(`SELECT ${Object.keys(JSON.parse(`${common}}`))} FROM ${t}`, zone), `${common}}\n`);
+    const floatless = common.replace(/"[xy]":[^,]*,/g, "");
+    assert.equal(
+      await store.ndjson(`SELECT ${Object.keys(JSON.parse(`${floatless}}`))} FROM ${t}`, zone),
+      `${floatless}}\n`,
+    );
     const bits =
       `SELECT max(bit1) AS a, min(bits + 0) AS b, coalesce(max(bit1), max(bit1)) AS c, (SELECT bit1 FROM ${t}) AS d FROM ${t}`;
     assert.equal(await store.csv(bits), "a,b,c,d\r\n1,3544952156018063160,1,1\r\n");
     if (store === mysql) ends(await store.scalar(`SELECT max(bits) FROM ${t}`), 20, /CAST/);
+  });
+
+  store.test("numbers and times that come in binary are spelled as the server spells them", async () => {
+    const near = fc.tuple(fc.double({ min: -10, max: 10, noNaN: true }), fc.integer({ min: -20, max: 22 })).map((
+      [x, power],
+    ) => x * 10 ** power);
+    const double = fc.oneof(
+      fc.double({ noNaN: true, noDefaultInfinity: true }),
+      near,
+      fc.integer().map((n) => n * 1e7),
+    );
+    const date = fc.date({ min: new Date("1000-01-01Z"), max: new Date("9999-01-01Z"), noInvalidDate: true });
+    const rows = await fc.sample(
+      fc.tuple(double, fc.oneof(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.maxSafeInteger(), fc.integer()), date),
+      { seed: 3, numRuns: 1500 },
+    );
+    const t = unique("t");
+    const values = rows.map(([x, n, at]) => `(${x.toExponential()}, ${n}, '${at.toISOString().slice(0, -1)}')`);
+    await store.must("", { SQL_STATEMENT_FILE: "q" }, {
+      q: `CREATE TABLE ${t} (x DOUBLE, n BIGINT, t DATETIME(3)); INSERT INTO ${t} VALUES ${values}`,
+    });
+    const spelled = await store.csv(
+      `SELECT concat(x) AS x, concat(n) AS n, concat(t) AS t, concat(time(t)) AS c FROM ${t}`,
+    );
+    assert.deepEqual((await store.csv(`SELECT x, n, t, time(t) AS c FROM ${t}`)).split("\n"), spelled.split("\n"));
   });
 
   store.test("the session is in UTC unless the DSN says otherwise", async () => {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Connection } from "../../config/connection.ts";
 import { Failure, messageOf } from "../../failure.ts";
+import { release } from "../../memory.ts";
 import { within } from "../../waiting.ts";
 
 export const HOW_TO_INSTALL =
@@ -55,7 +56,7 @@ export class Child {
     });
   }
 
-  /** Sends lines, and hands over all that the child prints for them. */
+  /** Sends lines, and lends out all that the child prints for them. */
   async exchange(lines: string, onOutput: (chunk: Uint8Array) => void): Promise<void> {
     // If the write fails the child has ended, which the read will find.
     this.#stdin.write(encoder.encode(`${lines}\n.print ${this.#marker}`)).catch(() => {});
@@ -70,7 +71,8 @@ export class Child {
       const matched = from >= 0 && tail.subarray(from).every((byte, i) => byte === marker[i]) ? tail.length - from : 0;
       if (chunk.length > matched) onOutput(chunk.subarray(0, chunk.length - matched));
       if (matched === marker.length) return;
-      held = matched ? chunk.subarray(-matched) : undefined;
+      held = matched ? chunk.slice(-matched) : undefined;
+      release(value);
     }
   }
 

@@ -107,6 +107,33 @@ class DuckDbSession implements Session, Transactions {
     return outcome;
   }
 
+  /** Each statement has a line to itself, and prints one line when it is done. */
+  async runMany(statements: Statement[], done: (outcome: Outcome) => void): Promise<void> {
+    const flats: Flat[] = [];
+    let refusal: unknown;
+    try {
+      for (const { text } of statements) flats.push(flatten(text));
+    } catch (error) {
+      refusal = error;
+    }
+    let finished = 0;
+    let printed = "";
+    const all = {
+      text: flats.map(({ text }) => text).join(";\n"),
+      returns: false,
+      originalOffset: (at: number) => flats[finished]?.originalOffset(at),
+    };
+    this.#busy = true;
+    await this.#send(".changes on\n", all, ";\n.changes off", (chunk) => {
+      const lines = (printed + new TextDecoder().decode(chunk)).split("\n");
+      printed = lines.pop()!;
+      for (const line of lines) (finished++, done(changesIn(line)));
+    });
+    this.#busy = false;
+    if (refusal) throw refusal;
+    if (finished !== statements.length) throw new Failure("store", "DuckDB did not answer each statement once");
+  }
+
   async cancel(): Promise<void> {
     if (this.#busy) await this.child.stop();
   }
@@ -132,7 +159,7 @@ class DuckDbSession implements Session, Transactions {
       ";\n.changes off",
       (chunk) => tail = (tail + new TextDecoder().decode(chunk)).slice(-200),
     );
-    return { affectedRows: Number(/changes: +(\d+) +total_changes/.exec(tail)?.[1] ?? 0) };
+    return changesIn(tail);
   }
 
   async #query(flat: Flat, opener: string, sink?: RowSink): Promise<Outcome> {
@@ -211,4 +238,8 @@ class DuckDbSession implements Session, Transactions {
 function readerFor(sink: RowSink, described: [string, string][]): CsvReader {
   const columns = described.map(([name, type]) => columnOf(name, type, shapeOf(type), LITERALS));
   return new CsvReader(startResult(sink, columns), columns.length);
+}
+
+function changesIn(printed: string): Outcome {
+  return { affectedRows: Number(/changes: +(\d+) +total_changes/.exec(printed)?.[1] ?? 0) };
 }

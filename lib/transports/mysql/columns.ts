@@ -5,6 +5,7 @@ import { strictJson } from "../loose_json.ts";
 import type { Field } from "./driver.ts";
 
 export const FLOAT = 4;
+export const DOUBLE = 5;
 export const UNSIGNED = 32;
 const BINARY_FLAG = 128;
 const BINARY_CHARSET = 63;

@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { startResult } from "../../batch.ts";
 import type { Connection } from "../../config/connection.ts";
 import { asFailure, Failure } from "../../failure.ts";
+import { release } from "../../memory.ts";
 import { MAX_ROW_BYTES } from "../../output/budget.ts";
 import { type TextRow, TextRows } from "../../output/text_rows.ts";
 import type {
@@ -18,10 +19,11 @@ import type { Statement } from "../../sql/statement.ts";
 import { insistUntil } from "../../waiting.ts";
 import { inputChunks } from "../input.ts";
 import { type Address, connectionLost } from "../socket.ts";
-import { FLOAT, toColumn } from "./columns.ts";
+import { BinaryRowReader } from "./binary_rows.ts";
+import { DOUBLE, FLOAT, toColumn } from "./columns.ts";
 import { type Command, type Driver, type DriverError, type Field, logIn, type Prepared } from "./driver.ts";
 import { toFailure } from "./errors.ts";
-import { BinaryRowReader, type RowReader, TextRowReader } from "./rows.ts";
+import { type RowReader, TextRowReader } from "./rows.ts";
 
 /** What differs between the stores that speak this protocol. */
 export interface Flavour {
@@ -67,7 +69,7 @@ class MysqlSession implements Session, Transactions {
   #running?: Promise<unknown>;
   #lost?: Failure;
   #onLoss?: (error: DriverError) => void;
-  #afterChunk?: () => void;
+  #afterChunk?: (chunk: Buffer) => void;
   #cancelled = false;
   /** We turned autocommit off: for the transaction that is under way, or for one that has ended. */
   #manual?: "now" | "earlier";
@@ -80,7 +82,7 @@ class MysqlSession implements Session, Transactions {
     readonly driver: Driver,
   ) {
     if (connection.engine.transactions) this.transactions = this;
-    driver.stream.on("data", () => this.#afterChunk?.());
+    driver.stream.on("data", (chunk: Buffer) => this.#afterChunk?.(chunk));
     driver.on("error", (error) => {
       this.#lost ??= connectionLost();
       this.#onLoss?.(error);
@@ -126,7 +128,7 @@ class MysqlSession implements Session, Transactions {
       await this.ask("SET autocommit = 1");
       this.#manual = undefined;
     }
-    const prepared = sink && await this.#prepareIfInexact(statement);
+    const prepared = sink && await this.#prepareForFloats(statement);
     const file = statement.loads ? checkedLineEnds(statement, inputChunks(statement, input)) : undefined;
     try {
       const reply = await this.#request(statement.text, { sink, prepared, file });
@@ -166,8 +168,8 @@ class MysqlSession implements Session, Transactions {
     this.#cancelled ||= cancelled;
   }
 
-  /** The text protocol rounds a FLOAT to six digits, so a result that has one, or might, goes by the binary one. */
-  async #prepareIfInexact({ text, head }: Statement): Promise<Prepared | undefined> {
+  /** A result that has a float, or might, goes by the binary protocol. The text one rounds a FLOAT to six digits. */
+  async #prepareForFloats({ text, head }: Statement): Promise<Prepared | undefined> {
     if (
       !this.flavour.full || this.#lost || !/^[( ]*(SELECT|WITH|TABLE|VALUES|CALL|INSERT|REPLACE|DELETE)\b/.test(head)
     ) {
@@ -182,7 +184,12 @@ class MysqlSession implements Session, Transactions {
     this.#running = undefined;
     if (!prepared) return undefined;
     // MariaDB describes neither a procedure's result nor a RETURNING before it runs.
-    if (!prepared.columns.length || prepared.columns.some((field) => field.columnType === FLOAT)) return prepared;
+    if (
+      !prepared.columns.length ||
+      prepared.columns.some((field) =>
+        field.columnType === FLOAT || field.columnType === DOUBLE && field.decimals >= 31
+      )
+    ) return prepared;
     prepared.close();
     return undefined;
   }
@@ -232,7 +239,16 @@ class MysqlSession implements Session, Transactions {
     const limitRows = () => driver.packetParser.maxAllowedPacket = sink?.room() ?? MAX_ROW_BYTES;
     limitRows();
     this.#running = answered.promise;
-    this.#afterChunk = () => guarded(() => (reader?.drain(), sink && limitRows()));
+    let returned = 0;
+    let returnedBefore = 0;
+    const rowChunks: Buffer[] = [];
+    this.#afterChunk = (chunk) => {
+      guarded(() => (reader?.drain(), sink && limitRows()));
+      // The parser holds on to a chunk until the row that starts in it has ended, and to the columns' for good.
+      if (returned > returnedBefore) rowChunks.splice(0).forEach(release);
+      if (returnedBefore && command.next === command.row) rowChunks.push(chunk);
+      returnedBefore = returned;
+    };
     this.#onLoss = (error) => {
       if (error.code === "ER_NET_PACKET_TOO_LARGE" && error.sqlState === undefined) guarded(() => sink?.overflow());
       failure ??= toFailure(error, sql);
@@ -244,7 +260,9 @@ class MysqlSession implements Session, Transactions {
       guarded(() => {
         if (!fields || !sink) return;
         const target = startResult(sink, fields.map(toColumn));
-        reader = prepared ? new BinaryRowReader(fields, target) : new TextRowReader(fields.length, target);
+        reader = prepared
+          ? new BinaryRowReader(fields, target, driver._isMariaDB ? 34 : 23)
+          : new TextRowReader(fields.length, target);
       }));
     command.on("result", (ok: { affectedRows: number; warningStatus: number }) => {
       reply.affectedRows = ok.affectedRows;
@@ -252,13 +270,14 @@ class MysqlSession implements Session, Transactions {
     });
     command.on("error", (error) => failure ??= toFailure(error, sql)).on("end", finish);
 
-    let returned = 0;
     const execute = command.execute.bind(command);
     command.execute = (packet, driver) => {
       if (!packet || command.next !== command.row) return execute(packet, driver);
       const first = packet.buffer[packet.offset];
       const isLast = first === 0xfe && packet.end - packet.offset < 9;
       if (isLast) {
+        // Another result set may follow, with columns of its own.
+        returnedBefore = 0;
         reply.warnings ||= packet.buffer.readUInt16LE(packet.offset + 1);
         reply.affectedRows = returned;
         guarded(() => reader?.drain());

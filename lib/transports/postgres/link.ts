@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import type { Socket } from "node:net";
 import type { TLSSocket } from "node:tls";
 import type { Connection } from "../../config/connection.ts";
+import { release } from "../../memory.ts";
 import { type Address, cannotConnect, openSocket, startTls, type TlsSettings } from "../socket.ts";
 import { Tap } from "./tap.ts";
 
@@ -25,6 +26,7 @@ export class Link extends EventEmitter {
     socket.on("data", (chunk: Buffer) => {
       try {
         this.tap.push(chunk);
+        release(chunk);
       } catch (error) {
         socket.destroy(error as Error);
       }

@@ -151,10 +151,20 @@ export class PostgresSession implements Session, Transactions {
       throw new Failure("sql", "Cannot run COPY … TO STDOUT: give its query to rows mode", { code: "42601" });
     }
     const { sql, columns } = sink ? await this.#describe(statement.text) : { sql: statement.text, columns: undefined };
+    return await this.#execute(sql, sql === statement.text, columns && sink, columns);
+  }
+
+  /** A failure aborts the transaction, so the server refuses all that follow it. */
+  async runMany(statements: Statement[], done: (outcome: Outcome) => void): Promise<void> {
+    const answers = statements.map(({ text }) => this.#execute(text, true));
+    Promise.allSettled(answers);
+    for (const answer of answers) done(await answer);
+  }
+
+  async #execute(sql: string, asWritten: boolean, sink?: RowSink, columns?: Column[]): Promise<Outcome> {
     // The extended protocol takes one statement only, whatever our splitter made of the text.
     const send = () => this.#sql.unsafe(sql, [], { simple: false } as postgres.UnsafeQueryOptions);
-    const result = await this.#request(sql === statement.text ? sql : "", send, columns && sink, columns);
-    return { affectedRows: result.count ?? undefined };
+    return { affectedRows: (await this.#request(asWritten ? sql : "", send, sink, columns)).count ?? undefined };
   }
 
   async cancel(): Promise<void> {

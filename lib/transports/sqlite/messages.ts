@@ -12,7 +12,7 @@ export interface RunRequest {
   room?: number;
 }
 
-export type Request = OpenRequest | RunRequest | { close: true };
+export type Request = OpenRequest | RunRequest | { many: string[] } | { close: true };
 
 export interface SqliteError {
   message: string;
@@ -23,7 +23,7 @@ export interface SqliteError {
 export type Reply =
   | { columns: Column[] }
   | { bytes: Uint8Array; spans: Int32Array }
-  | { inTransaction: boolean; changes?: number; error?: SqliteError };
+  | { inTransaction: boolean; changes: number[]; error?: SqliteError };
 
 /** Indexes into the shared flags: how many batches await the main thread, and whether to stop. */
 export const BACKLOG = 0;

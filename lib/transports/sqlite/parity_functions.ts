@@ -1,5 +1,4 @@
 // The SQL functions that dialects/parity/sqlite.ts calls.
-import process from "node:process";
 import type { DatabaseSync } from "node:sqlite";
 import { isFreeText } from "../../dialects/parity/canonical.ts";
 import type { ValueKind } from "../../dialects/parity/dialect.ts";
@@ -56,7 +55,7 @@ export function addParityFunctions(database: DatabaseSync, isUtf8: boolean): voi
       if (isFreeText(kind)) row += text === undefined ? "," : `${utf8Length(text)},`;
       row += text ?? (value === null ? "" : broken ? `!t${bytes[i - 1].toHex()}` : asStored(value));
     }
-    crypto ??= process.getBuiltinModule("node:crypto");
+    crypto ??= globalThis.process.getBuiltinModule("node:crypto");
     return BigInt(`0x${crypto.hash("sha256", row).slice(0, 15)}`);
   }
 

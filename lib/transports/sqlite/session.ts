@@ -1,5 +1,6 @@
 import { Batch } from "../../batch.ts";
 import { type Blame, Failure } from "../../failure.ts";
+import { release } from "../../memory.ts";
 import { statOf } from "../../output/staging.ts";
 import type { Connect, Outcome, RowSink, Session, StatementIo, Transactions, TransactionState } from "../../session.ts";
 import { parseBoolean } from "../../sql/parameter_types.ts";
@@ -51,6 +52,10 @@ class SqliteSession implements Session, Transactions {
     return this.send({ sql: text, head, room: sink?.room() }, sink);
   }
 
+  async runMany(statements: Statement[], done: (outcome: Outcome) => void): Promise<void> {
+    await this.send({ many: statements.map(({ text }) => text) }, undefined, done);
+  }
+
   /** The worker looks at the flag only between rows. If it is deep in a query, it ends with the process, uncommitted. */
   async cancel(): Promise<void> {
     if (!this.#running) return;
@@ -63,7 +68,7 @@ class SqliteSession implements Session, Transactions {
     if (!this.#running) await this.send({ close: true });
   }
 
-  send(request: Request, sink?: RowSink): Promise<Outcome> {
+  send(request: Request, sink?: RowSink, done?: (outcome: Outcome) => void): Promise<Outcome> {
     const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
     const answered = Promise.withResolvers<void>();
     const batch = new Batch();
@@ -76,13 +81,16 @@ class SqliteSession implements Session, Transactions {
           Atomics.sub(this.flags, BACKLOG, 1);
           Atomics.notify(this.flags, BACKLOG);
           sink?.rows(Object.assign(batch, reply, { used: reply.spans.length }));
+          release(reply.bytes);
+          release(reply.spans);
         } else {
           this.state = reply.inTransaction ? "open" : "idle";
           this.#running = undefined;
           answered.resolve();
           if (reply.error?.code === TOO_BIG) sink?.overflow();
-          if (reply.error) throw toFailure(reply.error, request);
-          resolve({ affectedRows: reply.changes });
+          for (const affectedRows of reply.changes) done?.({ affectedRows });
+          if (reply.error) throw toFailure(reply.error, request, reply.changes.length);
+          resolve({ affectedRows: reply.changes[0] });
         }
       } catch (error) {
         sink = undefined;
@@ -97,9 +105,9 @@ class SqliteSession implements Session, Transactions {
 /** By primary result code. Those not listed are the file's or the machine's. */
 const BLAMES: Record<number, Blame> = { 1: "sql", 18: "data", 19: "data", 20: "data", 21: "sql", 23: "sql", 25: "sql" };
 
-function toFailure({ message, code }: SqliteError, request: Request): Failure {
+function toFailure({ message, code }: SqliteError, request: Request, index: number): Failure {
   if ("open" in request) return new Failure("store", `Cannot open "${request.open.path}": ${message}`);
-  const sql = "sql" in request ? request.sql : "";
+  const sql = "sql" in request ? request.sql : "many" in request ? request.many[index] : "";
   const badValue = /^(integer overflow|malformed JSON|JSON cannot hold BLOB)/.test(message);
   const quoted = /^(?:near "(.*)": syntax error|unrecognized token: "(.*)"|no such \w+: (?:main\.)?"?([^"]*))/s.exec(
     message,

@@ -1,5 +1,6 @@
 import { DatabaseSync, type SQLOutputValue } from "node:sqlite";
 import { type Batch, BatchBuilder } from "../../batch.ts";
+import { release } from "../../memory.ts";
 import { Kind } from "../../session.ts";
 import { BACKLOG, type OpenRequest, type Reply, type Request, type RunRequest, STOP } from "./messages.ts";
 import { addParityFunctions } from "./parity_functions.ts";
@@ -40,7 +41,7 @@ const mainThread = {
 /** As SQLite spells a REAL, with the fewest digits that give it back exactly. */
 function spellReal(value: number): string {
   const size = Math.abs(value);
-  if (size >= 1e-4 && size < 1e17 || size === 0) return Number.isInteger(value) ? `${value}.0` : String(value);
+  if (size >= 1e-4 && size < 1e17 || size === 0) return Number.isInteger(value) ? `${value}.0` : JSON.stringify(value);
   return value.toExponential().replace(/^(-?\d)e/, "$1.0e").replace(/e([+-])(\d)$/, "e$10$2");
 }
 
@@ -54,10 +55,14 @@ function addCells(cells: ArrayLike<SQLOutputValue>, asBytes?: ArrayLike<SQLOutpu
       else builder.addText(cell, Kind.text);
     } else if (typeof cell === "bigint") {
       const small = Number(cell);
-      builder.addText(String(small < 2e9 && small > -2e9 ? small | 0 : cell), Kind.number);
+      if (Number.isSafeInteger(small)) builder.addInteger(small, Kind.number);
+      else builder.addText(String(cell), Kind.number);
     } else if (typeof cell === "number") builder.addText(spellReal(cell), Kind.number);
     else if (cell === null) builder.addNull();
-    else builder.addBytes(cell, 0, cell.length, Kind.binary);
+    else {
+      builder.addBytes(cell, 0, cell.length, Kind.binary);
+      if (cell.length > 256) release(cell);
+    }
   }
   if ((column += cells.length) === width) {
     column = 0;
@@ -116,10 +121,12 @@ function run(opened: DatabaseSync, request: RunRequest): number {
 }
 
 scope.onmessage = ({ data: request }) => {
-  let changes, error;
+  const changes: number[] = [];
+  let error;
   try {
     if ("open" in request) open(request.open);
-    else if ("sql" in request) changes = run(database!, request);
+    else if ("sql" in request) changes.push(run(database!, request));
+    else if ("many" in request) { for (const sql of request.many) changes.push(run(database!, { sql, head: "" })); }
     else database!.close();
   } catch (thrown) {
     const { message, errcode } = thrown as Error & { errcode?: number };

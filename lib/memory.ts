@@ -1,0 +1,9 @@
+// V8 frees a dead chunk only when its nursery fills, and our hot loops allocate next to nothing. Left alone, a fast
+// stream's chunks pile up to 60 MB and more.
+
+/** Frees at once a chunk that nothing refers to any more. The next one then lands on warm pages, too. */
+export function release(chunk: ArrayBufferView): void {
+  // A Node buffer that is only part of its memory shares that with others.
+  const shared = "readInt8" in chunk && chunk.byteLength !== chunk.buffer.byteLength;
+  if (!shared) (chunk.buffer as ArrayBuffer).transfer(0);
+}
