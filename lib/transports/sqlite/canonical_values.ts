@@ -40,14 +40,14 @@ export function canonicalText(value: Value, kind: ValueKind, precision: Precisio
 /** For a value that is not of its column's kind. No canonical text starts this way, and no two values share one. */
 export function asStored(value: Value): string {
   if (value instanceof Uint8Array) return `!x${value.toHex()}`;
-  return typeof value === "string" ? `!t${new TextEncoder().encode(value).toHex()}` : `!n${decimal(value)}`;
+  return typeof value === "string" ? `!t${value.length}:${value}` : `!n${decimal(value)}`;
 }
 
 /** A REAL stands for the shortest decimal that gives it back, unless it is a whole number within 64 bits. */
 function decimal(value: string | number | bigint): string | undefined {
   if (typeof value === "bigint") return String(value);
   if (typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= 2 ** 63) return String(BigInt(value));
-  const text = String(value);
+  const text = typeof value === "number" && Number.isFinite(value) ? JSON.stringify(value) : String(value);
   if (/^(NaN|-?Infinity)$/.test(text) || typeof value === "number" && !text.includes("e")) return text;
   const [, sign, whole, fraction = "", exponent = "0"] =
     /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,4}))?$/i.exec(text) ?? [];

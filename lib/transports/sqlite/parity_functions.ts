@@ -1,5 +1,6 @@
 // The SQL functions that dialects/parity/sqlite.ts calls.
 import type { DatabaseSync } from "node:sqlite";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { isFreeText } from "../../dialects/parity/canonical.ts";
 import type { ValueKind } from "../../dialects/parity/dialect.ts";
 import { asStored, canonicalText, type Precision, type Value } from "./canonical_values.ts";
@@ -36,9 +37,21 @@ function utf8Length(text: string): number {
   return length;
 }
 
+const encoder = new TextEncoder();
+const [fresh, hasher] = [sha256.create(), sha256.create()];
+const scratch = new Uint8Array(1 << 12);
+const digestBytes = new Uint8Array(32);
+const digestView = new DataView(digestBytes.buffer);
+
+/** node:crypto makes a native object for each hash, which takes longer than a row's hashing, and piles up. */
+function first60Bits(text: string): bigint {
+  const fits = text.length * 3 <= scratch.length;
+  const bytes = fits ? scratch.subarray(0, encoder.encodeInto(text, scratch).written) : encoder.encode(text);
+  fresh._cloneInto(hasher).update(bytes).digestInto(digestBytes);
+  return digestView.getBigUint64(0) >> 4n;
+}
+
 export function addParityFunctions(database: DatabaseSync, isUtf8: boolean): void {
-  // Loaded at first use, as most runs never hash.
-  let crypto: typeof import("node:crypto") | undefined;
   const exact = { varargs: true, useBigIntArguments: true, directOnly: true };
   let doubtful: Cells = [];
 
@@ -53,10 +66,9 @@ export function addParityFunctions(database: DatabaseSync, isUtf8: boolean): voi
       const text = value === null || broken ? undefined : canonicalText(value, kind, recipe);
       if (i > 1) row += ",";
       if (isFreeText(kind)) row += text === undefined ? "," : `${utf8Length(text)},`;
-      row += text ?? (value === null ? "" : broken ? `!t${bytes[i - 1].toHex()}` : asStored(value));
+      row += text ?? (value === null ? "" : broken ? `!b${bytes[i - 1].toHex()}` : asStored(value));
     }
-    crypto ??= globalThis.process.getBuiltinModule("node:crypto");
-    return BigInt(`0x${crypto.hash("sha256", row).slice(0, 15)}`);
+    return first60Bits(row);
   }
 
   database.function("sqlstep_hash", exact, (...cells) => {
