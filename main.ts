@@ -1,5 +1,5 @@
 // The edge of the program: it alone reads the environment, owns the deadline and signals, prints failures and exits.
-import manifest from "./deno.json" with { type: "json" };
+import manifest from "./package.json" with { type: "json" };
 import { parseArguments } from "./lib/config/arguments.ts";
 import { COMMANDS } from "./lib/config/commands.ts";
 import { suggestion } from "./lib/config/nearest.ts";
@@ -55,8 +55,8 @@ async function conclude(ending: Ending): Promise<number> {
     }
   };
   if (ending.reportPath) {
-    const { writeWhole } = await import("./lib/output/staging.ts");
-    deliver(() => writeWhole(ending.reportPath!, text));
+    const { writeReport } = await import("./lib/output/report_file.ts");
+    deliver(() => writeReport(ending.reportPath!, text));
   }
   if (ending.printsReport) deliver(() => print(text));
   return code;

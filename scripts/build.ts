@@ -1,22 +1,31 @@
 // Writes the bundle. It is split, so that a run loads only the command and transport that it uses.
-const root = new URL("..", import.meta.url).pathname;
+import { deno, PERMISSIONS, ROOT, SELF_CONTAINED } from "./deno.ts";
 
-async function bundle(...args: string[]): Promise<void> {
-  const command = ["bundle", "--quiet", "--frozen", "--platform=deno", "--minify", ...args];
-  const { success } = await new Deno.Command(Deno.execPath(), { args: command, cwd: root }).spawn().status;
-  if (!success) Deno.exit(1);
-}
+const dist = `${ROOT}dist`;
+const bundle = (...args: string[]) => deno("bundle", "--quiet", "--frozen", "--platform=deno", "--minify", ...args);
 
-await Deno.remove(`${root}dist`, { recursive: true }).catch(() => {});
+await Deno.remove(dist, { recursive: true }).catch(() => {});
 await bundle("--code-splitting", "--outdir=dist", "main.ts");
 await bundle("--output=dist/sqlite_worker.js", "lib/transports/sqlite/worker.ts");
-await Deno.rename(`${root}dist/main.js`, `${root}dist/sqlstep.js`);
+await Deno.rename(`${dist}/main.js`, `${dist}/sqlstep.js`);
 
-// The bundler's shim for require() loads Node's whole module system, 10 ms, into every run. What is left to require
-// after bundling is built in, and only the MySQL driver asks for it.
-const EAGER_REQUIRE = 'import{createRequire as __deno_internal_createRequire} from "node:module";';
-const LAZY_REQUIRE = "const __deno_internal_createRequire=()=>(name)=>process.getBuiltinModule(name);";
-for (const { name } of Deno.readDirSync(`${root}dist`)) {
-  const path = `${root}dist/${name}`;
-  Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(EAGER_REQUIRE, LAZY_REQUIRE));
+for (const { name } of Deno.readDirSync(dist)) {
+  const code = Deno.readTextFileSync(`${dist}/${name}`)
+    // The bundler's shim for require() would load Node's module system, 10 ms, into every run. All that is left to
+    // require is built in.
+    .replace(
+      'import{createRequire as __deno_internal_createRequire} from "node:module";',
+      "const __deno_internal_createRequire=()=>(name)=>process.getBuiltinModule(name);",
+    )
+    // Deno reads every import that it can see before it starts, even a lazy one.
+    .replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))");
+  Deno.writeTextFileSync(`${dist}/${name}`, code);
 }
+
+// The package's command. It becomes Deno rather than starting it, so that signals reach sqlstep itself.
+const launcher = `#!/bin/sh
+here=$(readlink -f "$0"); here=\${here%/*}
+for deno in "$here"/../node_modules/@deno/*/deno "$here"/../../@deno/*/deno deno; do [ -x "$deno" ] && break; done
+DENO_NO_UPDATE_CHECK=1 exec "$deno" run ${[...PERMISSIONS, ...SELF_CONTAINED].join(" ")} "$here/sqlstep.js" "$@"
+`;
+Deno.writeTextFileSync(`${dist}/sqlstep`, launcher, { mode: 0o755 });

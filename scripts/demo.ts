@@ -1,19 +1,19 @@
 // A tour on embedded SQLite. It needs no server, and writes only under out/.
-const root = new URL("..", import.meta.url).pathname;
+import { ROOT } from "./deno.ts";
 
 async function show(title: string, expected: number, args: string[], file?: string): Promise<void> {
   const typed = args.map((argument) => argument.includes(" ") ? `"${argument}"` : argument);
   console.log(`\n# ${title}\n$ sqlstep ${typed.join(" ")}`);
   const command = ["run", "-A", "dist/sqlstep.js", ...args];
-  const { code } = await new Deno.Command(Deno.execPath(), { args: command, cwd: root, env: { SQL_DSN: dsn } }).spawn()
+  const { code } = await new Deno.Command(Deno.execPath(), { args: command, cwd: ROOT, env: { SQL_DSN: dsn } }).spawn()
     .status;
   console.log(`(exit ${code})`);
   if (code !== expected) Deno.exit(1);
-  if (file) console.log(`$ cat ${file}\n${Deno.readTextFileSync(root + file).trimEnd()}`);
+  if (file) console.log(`$ cat ${file}\n${Deno.readTextFileSync(ROOT + file).trimEnd()}`);
 }
 
 const dsn = "sqlite:out/shop.db";
-Deno.mkdirSync(`${root}out`, { recursive: true });
+Deno.mkdirSync(`${ROOT}out`, { recursive: true });
 console.log(`$ export SQL_DSN=${dsn}`);
 await show("A script, in one transaction", 0, ["script", "--statement-file", "examples/shop.sql"]);
 await show("A check: one value on standard output", 0, [

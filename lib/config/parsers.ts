@@ -1,6 +1,7 @@
 // Each parser returns a setting's value, or throws what is wrong with it as the rest of a sentence.
 import { messageOf } from "../failure.ts";
 import { parseBoolean } from "../sql/parameter_types.ts";
+import { isStandardInput } from "../sql/source.ts";
 import { suggestion } from "./nearest.ts";
 
 export type Parser<T> = (text: string) => T;
@@ -73,6 +74,8 @@ export const existingFile: Parser<string> = (path) => {
     return refuse(`names a file that cannot be read${shown}: ${messageOf(error)}`);
   }
 };
+
+export const inputFile: Parser<string> = (path) => isStandardInput(path) ? "-" : existingFile(path);
 
 export const fileText: Parser<string> = (path) => new TextDecoder().decode(Deno.readFileSync(existingFile(path)));
 

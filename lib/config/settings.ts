@@ -90,8 +90,8 @@ export const STATEMENT = {
   input: {
     name: "INPUT",
     takes: "PATH",
-    parse: parse.existingFile,
-    help: "A local file for COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT",
+    parse: parse.inputFile,
+    help: "A local file for COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT; - is standard input",
   },
   output: { name: "OUTPUT", takes: "PATH", parse: parse.verbatim, help: "The file for rows" },
   outputName: {

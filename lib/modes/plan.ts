@@ -7,7 +7,8 @@ import { ARTIFACTS, REPORTING, STATEMENT } from "../config/settings.ts";
 import type { Context } from "../context.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { Failure } from "../failure.ts";
-import { checkFileTarget, checkReportTarget } from "../output/staging.ts";
+import { checkReportTarget } from "../output/report_file.ts";
+import { checkFileTarget } from "../output/staging.ts";
 import { bind, type Bound, quotedOnly } from "../sql/parameters.ts";
 import { placeIn, readSource, scanning, type Source } from "../sql/source.ts";
 import { splitStatements } from "../sql/split.ts";
@@ -51,6 +52,9 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
     const source = await unlessAborted(readSql(reader, dialect), context.signal);
     return dialect && readStatements(reader, source, dialect);
   });
+  if (input === "-" && source?.name === "standard input") {
+    reader.faults.add("The SQL and its input cannot both be standard input");
+  }
   if (statements) checkInput(reader, statements);
   if (detach && statements?.[1]) {
     reader.faults.add(`${reader.nameOf(STATEMENT.detach)} takes one statement: put several in a BEGIN … END block`);

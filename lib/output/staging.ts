@@ -1,6 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
-import { writeAll } from "./write_all.ts";
 
 const PARTIAL = /^\.sqlstep-[\da-f]{16}\.partial$/;
 
@@ -224,32 +223,4 @@ function syncTree(path: string): void {
 function syncOne(path: string): void {
   using file = Deno.openSync(path);
   file.syncSync();
-}
-
-/** Writes a small file whole or not at all. A device or pipe, such as /dev/stderr, is written directly. */
-export function writeWhole(target: string, text: string): void {
-  const info = statOf(target);
-  if (info && !info.isDirectory && (!info.isFile || /^\/dev\/(fd\/|std)/.test(target))) {
-    return onDisk(target, () => {
-      using stream = Deno.openSync(target, { append: true });
-      writeAll(stream, text);
-    });
-  }
-  const staging = new Staging();
-  try {
-    onDisk(target, () => Deno.writeTextFileSync(staging.pathFor(target), text));
-    staging.sync();
-    staging.publish();
-  } finally {
-    staging.discard();
-  }
-}
-
-/** Fails now if `writeWhole` is bound to fail later. */
-export function checkReportTarget(target: string): void {
-  if (target.startsWith("/dev/") && !statOf(target)?.isDirectory || statOf(target)?.isFifo) return;
-  checkFileTarget(target);
-  const staging = new Staging();
-  staging.prepare(target);
-  staging.discard();
 }

@@ -6,7 +6,7 @@ import { ARTIFACTS, PARITY, PARITY_SCOPES, RELATION, REPORTING, type Scope, type
 import type { Dialect } from "../dialects/dialect.ts";
 import { messageOf } from "../failure.ts";
 import type { Log } from "../output/log.ts";
-import { checkReportTarget } from "../output/staging.ts";
+import { checkReportTarget } from "../output/report_file.ts";
 import { Scanner } from "../sql/scanner.ts";
 import type { Selection } from "./pairing.ts";
 import type { SideName, SideSettings } from "./side.ts";

@@ -6,7 +6,7 @@ import { PIPELINE, REPORTING, SQL } from "../config/settings.ts";
 import type { Context, Ending } from "../context.ts";
 import { PIPELINE_DSN } from "../engines.ts";
 import { asFailure, type Blame, exitCode, Failure } from "../failure.ts";
-import { checkReportTarget } from "../output/staging.ts";
+import { checkReportTarget } from "../output/report_file.ts";
 import { formatTable } from "../output/table.ts";
 import { placeIn, readSource } from "../sql/source.ts";
 import { unlessAborted } from "../waiting.ts";

@@ -9,9 +9,13 @@ export interface Source {
 
 export const MAX_SOURCE_BYTES = 256 * 2 ** 20;
 
+export function isStandardInput(path: string): boolean {
+  return path === "-" || path === "/dev/stdin";
+}
+
 /** Reads a UTF-8 file, or standard input for `-`. `decode` is for a dialect whose dumps are not all text. */
 export async function readSource(path: string, decode = decodeUtf8): Promise<Source> {
-  const name = path === "-" ? "standard input" : path;
+  const name = isStandardInput(path) ? "standard input" : path;
   const refuse = (why: string) => new Failure("call", `Cannot read "${name}": ${why}`);
   const bytes = await readBounded(path).catch((error) => Promise.reject(refuse(messageOf(error))));
   let text;
@@ -32,7 +36,7 @@ export function decodeUtf8(bytes: Uint8Array): string {
 
 async function readBounded(path: string): Promise<Uint8Array> {
   const tooLarge = new Error("it is larger than the limit of 256 MiB");
-  const info = path === "-" ? undefined : Deno.statSync(path);
+  const info = isStandardInput(path) ? undefined : Deno.statSync(path);
   if (info?.isFile) {
     if (info.size > MAX_SOURCE_BYTES) throw tooLarge;
     return Deno.readFileSync(path);

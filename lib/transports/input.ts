@@ -12,7 +12,8 @@ export async function* inputChunks(statement: Statement, path: string | undefine
   }
   if (!path) throw new Failure("sql", "The store asked for a local file, but SQL_INPUT does not feed this statement");
   try {
-    using file = await Deno.open(path);
+    using opened = path === "-" ? undefined : await Deno.open(path);
+    const file = opened ?? Deno.stdin;
     for (let first = true;; first = false) {
       const chunk = new Uint8Array(CHUNK);
       const length = await file.read(chunk);

@@ -27,6 +27,11 @@ Deno.test("- reads the SQL from standard input", async () => {
   );
 });
 
+Deno.test("the standard streams can be named by their paths", async () => {
+  const args = ["exec", "--statement-file", "/dev/stdin", "--report", "/dev/stderr", "--log-level", "warn"];
+  assert.equal(JSON.parse(ends(await sqlstep(MEMORY, args, { input: "SELECT 7" }), 0).stderr).status, "success");
+});
+
 Deno.test("every fault is reported together, with the nearest known name, and in the report", async () => {
   const place = folder();
   const env = {

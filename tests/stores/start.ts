@@ -59,6 +59,7 @@ export async function withStores(work) {
   if (file) Deno.env.set("SQLSTEP_STORES", file);
   const success = await work().finally(stop);
   for (const [name, why] of Object.entries(missing)) console.log(`Skipped all that needs ${name}: ${why}`);
-  const skipIsFailure = Object.keys(missing).length > 0 && !!Deno.env.get("CI");
+  const excused = Deno.env.get("SQLSTEP_WITHOUT")?.split(",") ?? [];
+  const skipIsFailure = Object.keys(missing).some((name) => !excused.includes(name)) && !!Deno.env.get("CI");
   Deno.exit(success && !skipIsFailure ? 0 : 1);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { PASSWORD } from "../stores/process.ts";
 import { callTool } from "../stores/tools.ts";
-import { ends, unique, until } from "../support/command.ts";
+import { ends, sqlstep, unique, until } from "../support/command.ts";
 import { proxy } from "../support/proxy.ts";
 import { pgbouncer, postgres, SERVERS } from "../support/stores.ts";
 
@@ -144,6 +144,7 @@ postgres.test("SQL_INPUT feeds COPY, whole or not at all", async () => {
   for (const bad of [`${many}x,b\r\n`, `x,b\r\n${many}`]) {
     ends(await postgres.exec(copy, { SQL_INPUT: "in.csv" }, { "in.csv": bad }), 10, /line \d+, column n/);
   }
+  ends(await sqlstep(postgres.env, ["exec", "--input", "-", copy], { input: "2,b\n" }), 0, /1 row affected/);
   ends(await postgres.exec(copy), 30, /SQL_INPUT/);
   ends(await postgres.exec("SELECT 1", { SQL_INPUT: "in.csv" }, { "in.csv": "" }), 30, /SQL_INPUT/);
   ends(await postgres.exec(`COPY ${t} TO STDOUT`), 20, /rows mode/);

@@ -55,9 +55,8 @@ export const parity: ParityDialect = {
       if (type.startsWith("Nullable(Enum")) {
         // An old server's toString() tries to name the number that lies under a NULL.
         const members = [...type.matchAll(/('(?:[^'\\]|\\.)*') = (-?\d+)/gs)];
-        return `transform(toInt16(${sql}), [${members.map((member) => `toInt16(${member[2]})`)}], [${
-          members.map((member) => member[1])
-        }], '')`;
+        const [numbers, names] = [members.map((member) => `toInt16(${member[2]})`), members.map((member) => member[1])];
+        return `if(isNull(${sql}), NULL, transform(toInt16(${sql}), [${numbers}], [${names}], ''))`;
       }
       // toString() drops a FixedString's padding.
       const text = `toString(${sql})`;

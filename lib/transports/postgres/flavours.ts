@@ -38,9 +38,7 @@ const POSTGRES: Flavour = {
       session.ask(`SELECT pg_backend_pid(), current_setting('statement_timeout'), ${extra}`, 3);
     // Before version 14, and on some systems, the server cannot watch for a vanished client.
     const [[pid, ownTimeout, watches]] = await probe("set_config('client_connection_check_interval', '500', true)")
-      .catch((error) =>
-        /^(42704|22023)$/.test(asFailure(error).details.code ?? "") ? probe("NULL") : Promise.reject(error)
-      );
+      .catch((error) => asFailure(error).blame === "store" ? Promise.reject(error) : probe("NULL"));
     const timeout = storeTimeoutMs(connection);
     const settings = [
       ...watches ? ["client_connection_check_interval = 500"] : [],

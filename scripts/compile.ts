@@ -1,0 +1,20 @@
+// `deno task compile [amd64] [arm64]`: Linux executables in out/, from the bundle that the tests run.
+import { deno, PERMISSIONS, SELF_CONTAINED } from "./deno.ts";
+
+const TARGETS: Record<string, string> = { amd64: "x86_64-unknown-linux-gnu", arm64: "aarch64-unknown-linux-gnu" };
+
+for (const architecture of Deno.args.length ? Deno.args : Object.keys(TARGETS)) {
+  if (!TARGETS[architecture]) throw new Error(`Unknown architecture "${architecture}": use amd64 or arm64`);
+  await deno(
+    "compile",
+    ...PERMISSIONS,
+    ...SELF_CONTAINED,
+    "--quiet",
+    "--no-check",
+    // The worker and the lazily loaded chunks, which no import names in a way that Deno can see.
+    "--include=dist",
+    `--target=${TARGETS[architecture]}`,
+    `--output=out/sqlstep-linux-${architecture}`,
+    "dist/sqlstep.js",
+  );
+}

@@ -1,0 +1,22 @@
+// What the build scripts share.
+export const ROOT = new URL("..", import.meta.url).pathname;
+
+/** All that the product needs. The system calls are the Postgres driver's, for its default user and ~/.pgpass. */
+export const PERMISSIONS = [
+  "--allow-net",
+  "--allow-read",
+  "--allow-write",
+  "--allow-env",
+  "--allow-run",
+  "--allow-sys=uid,gid,homedir,userInfo",
+  "--no-prompt",
+];
+
+/** The bundle needs no settings, packages or network to start. */
+export const SELF_CONTAINED = ["--no-config", "--no-lock", "--no-remote", "--no-npm"];
+
+/** Runs Deno in the project's root, and exits if it fails. */
+export async function deno(...args: string[]): Promise<void> {
+  const { code } = await new Deno.Command(Deno.execPath(), { args, cwd: ROOT }).spawn().status;
+  if (code) Deno.exit(code);
+}
