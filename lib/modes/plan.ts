@@ -50,11 +50,11 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
   const statements = await reader.attempt(async () => {
     if (reader.has(STATEMENT.handle)) return [readHandle(reader, mode)];
     const source = await unlessAborted(readSql(reader, dialect), context.signal);
+    if (input === "-" && source.name === "standard input") {
+      reader.faults.add("The SQL and its input cannot both be standard input");
+    }
     return dialect && readStatements(reader, source, dialect);
   });
-  if (input === "-" && source?.name === "standard input") {
-    reader.faults.add("The SQL and its input cannot both be standard input");
-  }
   if (statements) checkInput(reader, statements);
   if (detach && statements?.[1]) {
     reader.faults.add(`${reader.nameOf(STATEMENT.detach)} takes one statement: put several in a BEGIN … END block`);

@@ -37,16 +37,17 @@ function otherKind(target: string, example: string): Failure {
   );
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  const real = (path: string) => statOf(path) ? Deno.realPathSync(resolve(path)) : resolve(path);
-  return `${real(path)}/`.startsWith(`${real(folder)}/`.replace("//", "/"));
+/** The path with links followed and a last slash, so that what lies within it starts with it. */
+export function asPrefix(path: string): string {
+  return `${statOf(path) ? Deno.realPathSync(resolve(path)) : resolve(path)}/`.replace("//", "/");
 }
 
 /** Before the run: an OUTPUT may replace a file, or a folder of one kind of data file that the run does not need. */
 export function checkOutput(target: string, needed: string[]): void {
   refuseUrl(target);
   if (!statOf(target)?.isDirectory) return checkFileTarget(target.replace(/\/+$/, ""));
-  const inside = needed.find((path) => isWithin(path, target));
+  const prefix = asPrefix(target);
+  const inside = needed.find((path) => asPrefix(path).startsWith(prefix));
   if (inside) throw new Failure("call", `Refusing to replace the folder "${target}": it holds "${inside}"`);
   const kinds = [...kindsIn(target)];
   const stray = kinds.find(([kind]) => !DATA_KINDS.test(kind)) ?? kinds[1];

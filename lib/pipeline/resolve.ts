@@ -19,7 +19,7 @@ import {
 } from "../sql/parameters.ts";
 import type { Source } from "../sql/source.ts";
 import { compareDecimals } from "./decimal.ts";
-import { checkOutput, findInputs, isWithin } from "./paths.ts";
+import { asPrefix, checkOutput, findInputs } from "./paths.ts";
 import type { Argument, Block, Plan, Role } from "./plan.ts";
 
 export interface ReadyBlock extends Omit<Block, "role"> {
@@ -97,7 +97,7 @@ export async function resolvePlan(
   const exportedTo = plan.blocks.flatMap(({ role }) =>
     role.kind === "export" && "parameter" in role.to ? [role.to.parameter] : []
   );
-  const targets = new Map<string, number>();
+  const targets: { path: string; prefix: string; line: number }[] = [];
   for (const { name, line } of paths("OUTPUT")) {
     if (!engine.local && (inSql.has(name) || !exportedTo.includes(name))) {
       faultAt(line)(`${engine.name} cannot write a local OUTPUT: use --@export to write a query's rows to a file`);
@@ -111,17 +111,18 @@ export async function resolvePlan(
     claim(role.to, line);
   }
 
-  function claim(target: string, line: number): void {
-    const rival = [...targets].find(([other]) => isWithin(other, target) || isWithin(target, other));
-    if (rival) faultAt(line)(`"${target}" overlaps the output of line ${rival[1]}`);
-    targets.set(target, line);
+  function claim(path: string, line: number): void {
+    const prefix = asPrefix(path);
+    const rival = targets.find((other) => other.prefix.startsWith(prefix) || prefix.startsWith(other.prefix));
+    if (rival) faultAt(line)(`"${path}" overlaps the output of line ${rival.line}`);
+    targets.push({ path, prefix, line });
   }
   const outputs = paths("OUTPUT").map(({ name }) => name);
   return {
     blocks,
     parameters,
     outputs: outputs.map((name) => parameters.get(name)!.value),
-    targets: [...targets.keys()],
+    targets: targets.map(({ path }) => path),
     staged: engine.local ? [...new Set([...outputs, ...exportedTo])] : [],
   };
 }

@@ -1,6 +1,6 @@
 // Requests to a statement API: who gets the credential, what a status means, and how much of a reply is held.
 import * as z from "zod/mini";
-import manifest from "../../../deno.json" with { type: "json" };
+import manifest from "../../../package.json" with { type: "json" };
 import type { Connection } from "../../config/connection.ts";
 import { isLoopback } from "../../config/dsn.ts";
 import { Failure } from "../../failure.ts";
