@@ -46,6 +46,10 @@ export function asFailure(error: unknown): Failure {
   return new Failure("bug", `Internal fault: ${error instanceof Error ? error.stack : error}`, { cause: error });
 }
 
+export function garbled(): Failure {
+  return new Failure("store", "Cannot read the store's reply: it does not follow the protocol", { inDoubt: true });
+}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (error instanceof AggregateError) return error.errors.map(messageOf).join("; ");

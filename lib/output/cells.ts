@@ -1,5 +1,6 @@
 // The spelling of single values, shared by every format. Each writer copies source[start, end) to `out` at `at`, which
 // must have room, and returns where it stopped.
+import { garbled } from "../failure.ts";
 
 export const HEX_DIGITS: Uint8Array = new TextEncoder().encode("0123456789abcdef");
 
@@ -64,7 +65,7 @@ export function respellNumber(source: Uint8Array, start: number, end: number): {
   if (digits) return { text: (sign ?? "") + (/^\d/.test(digits) ? digits : `0${digits}`), finite: true };
   if (/^[+-]?inf(inity)?$/i.test(text)) return { text: text[0] === "-" ? "-Infinity" : "Infinity", finite: false };
   if (/^[+-]?nan$/i.test(text)) return { text: "NaN", finite: false };
-  throw new Error("The store sent something other than a number in a numeric column");
+  throw garbled();
 }
 
 /** Adds zeros to the number that was just written from `start` to `at`, until it has `scale` decimal places. */

@@ -1,5 +1,6 @@
 // Row packets to batches, without the driver's row objects.
 import { Batch } from "../../batch.ts";
+import { garbled } from "../../failure.ts";
 import type { RowSink } from "../../session.ts";
 import type { Packet } from "./driver.ts";
 
@@ -53,7 +54,7 @@ export class TextRowReader implements RowReader {
       }
       spans[used++] = at;
     }
-    if (at !== end) throw new Error("A row does not match its description");
+    if (at !== end) throw garbled();
     batch.used = used;
   }
 

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { Batch, type RowTarget } from "../../batch.ts";
+import { garbled } from "../../failure.ts";
 
 const DATA_ROW = 68;
 const COPY_DATA = 100;
@@ -50,7 +51,7 @@ export class Tap {
     batch.bytes = bytes;
     while (at + 5 <= bytes.length) {
       const length = view.getInt32(at + 1);
-      if (length < 4) throw new Error("The server does not speak the Postgres protocol");
+      if (length < 4) throw garbled();
       const end = at + 1 + length;
       if (end > bytes.length) break;
       const type = bytes[at];
@@ -72,13 +73,14 @@ export class Tap {
     let used = batch.used;
     let at = start + 7;
     for (let column = 0; column < width; column++) {
+      if (at + 4 > end) throw garbled();
       const length = view.getInt32(at);
       at += 4;
       spans[used++] = length < 0 ? -1 : at;
       if (length > 0) at += length;
       spans[used++] = at;
     }
-    if (at !== end) throw new Error("A row does not match its description");
+    if (at !== end) throw garbled();
     batch.used = used;
   }
 
@@ -108,15 +110,16 @@ export class Tap {
   #readHeader(): boolean {
     const type = this.#held[0];
     const size = new DataView(this.#held.buffer).getInt32(1) + 1;
+    if (size < 5) throw garbled();
     if (type === DATA_ROW && this.target && size > this.target.room()) this.#guarded((target) => target.overflow());
     if (type === COPY_DATA || type === DATA_ROW && !this.target) {
-      this.#dropping = Math.max(0, size - 5);
+      this.#dropping = size - 5;
       this.#filled = 0;
       return false;
     }
     const tooLong = type !== DATA_ROW && size > MAX_MESSAGE;
     if (tooLong && type !== ERROR && type !== NOTICE) {
-      throw new Error("The server does not speak the Postgres protocol");
+      throw garbled();
     }
     this.#wanted = tooLong ? MAX_MESSAGE : size;
     if (this.#wanted > this.#held.length) {

@@ -1,0 +1,139 @@
+// Huge cells, endless replies, slow disks, and inputs made to be slow to read.
+import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
+import { ENGINES } from "../../lib/engines.ts";
+import { Failure } from "../../lib/failure.ts";
+import { parsePipeline } from "../../lib/pipeline/parse.ts";
+import { splitStatements } from "../../lib/sql/split.ts";
+import { ends, sleep, UNLIMITED } from "../support/command.ts";
+import { watchMemory } from "../support/memory.ts";
+import { certificate, clickhouse, duckdb, mariadb, mysql, postgres, sqlite } from "../support/stores.ts";
+import { web } from "../support/web.ts";
+
+const HUGE = 500_000_000;
+const WIRES = [[postgres, "?sslmode=disable"], [postgres, "?sslmode=require"], [mysql, "?ssl-mode=DISABLED"], [
+  mysql,
+  "?ssl-mode=REQUIRED",
+]];
+
+async function measured(run) {
+  const peak = watchMemory(run.pid, 2);
+  const result = await run.result;
+  return { ...result, mb: peak() };
+}
+
+async function refusedWithin150(store, sql, env) {
+  const { mb, folder } = ends(await measured(store.launch("rows", sql, env)), 10, /SQL_MAX_BYTES/);
+  console.log(`${mb} MB`);
+  assert.ok(mb < 150, `${mb} MB`);
+  assert.deepEqual(folder.list(), []);
+}
+
+for (const [store, suffix = ""] of [...WIRES, [mariadb], [sqlite], [duckdb], [clickhouse]]) {
+  const env = { SQL_DSN: store.env.SQL_DSN + suffix };
+  store.test(`a 500 MB cell is refused in under 150 MB ${suffix}`, () =>
+    refusedWithin150(store, `SELECT ${store === sqlite ? `zeroblob(${HUGE})` : store.text(HUGE)} AS v`, env));
+
+  store.test(`memory stays flat when we are slower than the store ${suffix}`, async () => {
+    const peaks = [];
+    for (const SQL_MAX_BYTES of ["100MB", "1GB"]) {
+      const sql = `SELECT n, 'a text of some length, to make the rows wider than a number' AS t FROM (${
+        store.endless("n")
+      }) s`;
+      const run = store.launch("rows", sql, { ...env, ...UNLIMITED, SQL_MAX_BYTES });
+      const result = measured(run);
+      // Stopping the process is, to the store, what a disk that blocks a write would be.
+      for (let ended; !ended; ended = await Promise.race([result, sleep(100)])) {
+        run.kill("SIGSTOP");
+        await sleep(50);
+        run.kill("SIGCONT");
+      }
+      peaks.push(ends(await result, 10).mb);
+    }
+    console.log(`${peaks.join(" MB, then ")} MB`);
+    assert.ok(peaks[1] <= 100, `${peaks}`);
+  });
+}
+
+const OPENINGS = {
+  clickhouse: "v\nString\n",
+  trino:
+    '{"id":"q","columns":[{"name":"v","type":"varchar","typeSignature":{"rawType":"varchar","arguments":[]}}],"data":[["',
+};
+
+for (const [SQL_ENGINE, opening] of Object.entries(OPENINGS)) {
+  for (const [secure, gzip] of [[false, false], [true, false], [false, true], [true, true]]) {
+    sqlite.test(`an endless ${SQL_ENGINE} cell${gzip ? " that inflates" : ""} is refused in under 150 MB${secure ? " over TLS" : ""}`, async () => {
+      const bytes = new TextEncoder().encode(opening + "x".repeat(1 << 20));
+      const inflated = gzip && new Uint8Array(2 ** 30).fill(120);
+      if (gzip) inflated.set(bytes);
+      const bomb = gzip && gzipSync(inflated, { level: 1 });
+      await using server = web(async (request) => {
+        if (!(await request.text()).includes("wanted")) return new Response();
+        if (gzip) return new Response(bomb, { headers: { "Content-Encoding": "gzip" } });
+        const body = new ReadableStream({
+          start: (stream) => stream.enqueue(bytes),
+          pull: (stream) => stream.enqueue(bytes.slice(opening.length)),
+        });
+        return new Response(body);
+      }, secure && "server");
+      await refusedWithin150(sqlite, "SHOW wanted", {
+        SQL_ENGINE,
+        SQL_DSN: server.url,
+        SQL_USER: "u",
+        SQL_CA_FILE: certificate("ca.pem"),
+      });
+    });
+  }
+}
+
+Deno.test("the scanner and the pipeline parser take linear time on input made to be slow", () => {
+  const units = [
+    "\\",
+    "'\\'",
+    "''",
+    "/*",
+    "/**/",
+    "$",
+    "$a",
+    "@{",
+    "(",
+    ";",
+    "BEGIN ",
+    "END ",
+    "-- \n",
+    "--@step a\n",
+    "\n",
+    " ",
+    "COPY t FROM stdin;\n",
+    "FORMAT ",
+  ];
+  const openings = [
+    "",
+    "SELECT '",
+    "CREATE PROCEDURE p() BEGIN ",
+    "INSERT INTO t ",
+    "INSERT INTO t FORMAT CSV ",
+    "DELIMITER $$\n",
+  ];
+  const time = (read, text) => {
+    const started = performance.now();
+    try {
+      read(text);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+    }
+    return performance.now() - started;
+  };
+  for (const syntax of new Set(ENGINES.map(({ dialect }) => dialect.syntax))) {
+    for (const read of [(text) => splitStatements(text, syntax), (text) => parsePipeline(text, syntax)]) {
+      for (const [opening, unit] of openings.flatMap((opening) => units.map((unit) => [opening, unit]))) {
+        const [small, large] = [5000, 40_000].map((times) => time(read, opening + unit.repeat(times)));
+        assert.ok(
+          large < 100 || large < small * 30,
+          `${JSON.stringify(opening + unit)}: ${small} ms, then ${large} ms`,
+        );
+      }
+    }
+  }
+});
