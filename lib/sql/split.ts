@@ -111,15 +111,19 @@ function readStatement(scanner: Scanner, token: Token, start: number, delimiter:
   return draft;
 }
 
+/** Scanners that have no `\.` left ahead of them, so that none looks for one twice. */
+const withoutCopyData = new WeakSet<Scanner>();
+
 /** Rows follow on the next line and end at `\.`. Without that line, the rows must come from a file. */
 function readCopyData(scanner: Scanner): string | undefined {
   const { text } = scanner;
+  if (withoutCopyData.has(scanner)) return undefined;
   const start = lineEnd(text, scanner.end) + 1;
   END_OF_COPY.lastIndex = start;
   let found;
   // A multi-line pattern also takes U+2028 and a lone carriage return for line ends; the store does not.
   do found = END_OF_COPY.exec(text); while (found && text[found.index - 1] !== "\n");
-  if (!found) return undefined;
+  if (!found) return void withoutCopyData.add(scanner);
   if (!/^\s*(--.*)?\s*$/.test(text.slice(scanner.end, start))) {
     throw new Failure("sql", "Cannot read the COPY: its rows must start on the next line", { offset: scanner.end });
   }

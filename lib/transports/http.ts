@@ -62,13 +62,14 @@ export function cutShort(error: unknown): Failure {
  * A body's chunks, already inflated. A body that breaks off is a Failure. With `lend`, each chunk lasts only until the
  * next: Deno inflates 4 KiB at a time, and would otherwise take a new 64 KiB for each.
  */
-export async function* chunksOf(response: Response, lend = false): AsyncGenerator<Uint8Array> {
-  const reader = lend ? response.body?.getReader({ mode: "byob" }) : response.body?.getReader();
-  let buffer = new ArrayBuffer(lend ? 1 << 16 : 0);
+export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
+  const reader = response.body?.getReader({ mode: "byob" });
+  let buffer = new ArrayBuffer(1 << 16);
   try {
     while (reader) {
-      const reading = reader instanceof ReadableStreamBYOBReader ? reader.read(new Uint8Array(buffer)) : reader.read();
-      const { done, value } = await reading.catch((error) => Promise.reject(cutShort(error)));
+      const { done, value } = await reader.read(new Uint8Array(buffer)).catch((error) =>
+        Promise.reject(cutShort(error))
+      );
       if (done) return;
       buffer = value.buffer;
       yield value;

@@ -1,19 +1,17 @@
 // A million rows from each statement API, with 50 ms of latency a page, against a plain fetch, parse and write loop.
-// On its own: `deno task build && deno run -A tests/bench/api.ts [API…]`.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { bigqueryStandIn } from "../standins/bigquery.ts";
 import { databricksStandIn } from "../standins/databricks.ts";
 import { standIn } from "../standins/server.ts";
 import { snowflakeStandIn } from "../standins/snowflake.ts";
 import { inChunks } from "../standins/warehouse.ts";
-import { callTool, obtain } from "../stores/tools.ts";
-import { COMMAND, folder, UNLIMITED } from "../support/command.ts";
+import { UNLIMITED } from "../support/command.ts";
+import { atLeast, job, ours, printRow, race, scratch } from "./measure.ts";
 
 const LATENCY_MS = 50;
 const PAGE_ROWS = 10_000;
-const MAX_PEAK_MB = 200;
 const NAMES = ["id", "user_id", "amount", "score", "ok", "dt", "ts", "token", "note"];
 
 function eventRow(id) {
@@ -72,54 +70,27 @@ const APIS = {
   trino: { target: 1, start: trinoPages },
 };
 
-/** One entry an API. Times are the best of `runs`; `met` is whether both the ratio and the memory are within target. */
-export async function benchApis({ rows: count = 1_000_000, runs = 3, names = Object.keys(APIS) } = {}) {
-  const time = await obtain("time");
-  const place = folder();
-  const rows = Array.from({ length: count }, (_, i) => eventRow(i + 1));
-  const baseline = [Deno.execPath(), "run", "-A", "--no-config", join(import.meta.dirname, "api_baseline.ts")];
-
-  async function measure(command, env) {
-    const found = { seconds: Infinity, peakMb: 0 };
-    // The first run has the stand-in render its pages, and is not timed.
-    for (let run = 0; run <= runs; run++) {
-      await callTool(time, "time", ["-f", "%e %M", "-o", place.at("time"), ...command, place.at("rows.ndjson")], {
-        env,
-      });
-      const [seconds, kilobytes] = place.read("time").split(" ").map(Number);
-      if (run) found.seconds = Math.min(found.seconds, seconds);
-      found.peakMb = Math.max(found.peakMb, Math.round(kilobytes * 1024 / 1e6));
-    }
-    return { ...found, digest: createHash("sha256").update(Deno.readFileSync(place.at("rows.ndjson"))).digest("hex") };
-  }
-
-  const results = [];
-  for (const name of names) {
-    const { target, start, pageRows = PAGE_ROWS } = APIS[name];
-    const api = await start(rows);
-    for (const server of [api, api.storage ?? api]) Object.assign(server, { pageRows, pageLatency: LATENCY_MS });
-    const env = { ...api.env, ...UNLIMITED, SQL_STATEMENT: "SELECT * FROM events" };
-    const plain = await measure(baseline, env);
-    const { seconds, peakMb, digest } = await measure([...COMMAND, "rows", "--output"], env);
-    assert.equal(digest, plain.digest, `${name}: sqlstep and the baseline wrote different files`);
-    const ratio = +(plain.seconds / seconds).toFixed(2);
-    const met = ratio >= target && peakMb <= MAX_PEAK_MB;
-    results.push({
-      name,
-      seconds,
-      baselineSeconds: plain.seconds,
-      ratio,
-      target,
-      peakMb,
-      baselinePeakMb: plain.peakMb,
-      met,
-    });
-  }
-  return results;
+async function compare(title, name) {
+  const { target, start, pageRows = PAGE_ROWS } = APIS[name];
+  const api = await start(Array.from({ length: 1_000_000 }, (_, i) => eventRow(i + 1)));
+  for (const server of [api, api.storage ?? api]) Object.assign(server, { pageRows, pageLatency: LATENCY_MS });
+  const env = { ...api.env, ...UNLIMITED, SQL_STATEMENT: "SELECT * FROM events" };
+  const files = [scratch.at("ours.ndjson"), scratch.at("theirs.ndjson")];
+  const baseline = job([
+    Deno.execPath(),
+    "run",
+    "-A",
+    "--no-config",
+    join(import.meta.dirname, "api_baseline.ts"),
+    files[1],
+  ], { env });
+  const [us, plain] = await race([ours({ env }, ["rows", "--output", files[0]]), baseline], { runs: 1 });
+  assert.equal(...files.map((file) => hash("sha256", Deno.readFileSync(file))), "The two files differ");
+  printRow(title, us, plain, atLeast(target));
 }
 
-if (import.meta.main) {
-  const results = await benchApis({ names: Deno.args.length ? Deno.args : undefined });
-  console.table(results);
-  Deno.exit(results.every(({ met }) => met) ? 0 : 1);
+export function apiCases() {
+  return Object.keys(APIS).map((
+    name,
+  ) => [`${name} rows, NDJSON: events from a stand-in`, (title) => compare(title, name)]);
 }

@@ -7,9 +7,10 @@ await withStores(async () => {
   const { rowsCases } = await import("./rows.ts");
   const { statementCases } = await import("./statements.ts");
   const { parityCases } = await import("./parity.ts");
+  const { apiCases } = await import("./api.ts");
   const wanted = new RegExp(Deno.args[0] ?? "", "i");
   printHeader();
-  for (const [name, run] of [...rowsCases(), ...statementCases(), ...parityCases()]) {
+  for (const [name, run] of [...rowsCases(), ...statementCases(), ...parityCases(), ...apiCases()]) {
     if (wanted.test(name)) await run(name);
   }
   return true;

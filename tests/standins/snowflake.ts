@@ -149,7 +149,7 @@ export async function snowflakeStandIn(engine = warehouse()) {
   }
 
   function cancel(statementHandle) {
-    find(statementHandle).job.cancel();
+    find(statementHandle).job.cancel?.();
     return json(200, { code: "000604", sqlState: "57014", message: "SQL execution canceled", statementHandle });
   }
 

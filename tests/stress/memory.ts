@@ -16,6 +16,12 @@ const WIRES = [[postgres, "?sslmode=disable"], [postgres, "?sslmode=require"], [
   "?ssl-mode=REQUIRED",
 ]];
 
+function hugeCell(store) {
+  // The old server takes minutes over a scalar subquery of this size.
+  if (store === clickhouse) return store.text(HUGE).slice(1, -1).replace(" FROM", " AS v FROM");
+  return `SELECT ${store === sqlite ? `zeroblob(${HUGE})` : store.text(HUGE)} AS v`;
+}
+
 async function measured(run) {
   const peak = watchMemory(run.pid, 2);
   const result = await run.result;
@@ -31,8 +37,7 @@ async function refusedWithin150(store, sql, env) {
 
 for (const [store, suffix = ""] of [...WIRES, [mariadb], [sqlite], [duckdb], [clickhouse]]) {
   const env = { SQL_DSN: store.env.SQL_DSN + suffix };
-  store.test(`a 500 MB cell is refused in under 150 MB ${suffix}`, () =>
-    refusedWithin150(store, `SELECT ${store === sqlite ? `zeroblob(${HUGE})` : store.text(HUGE)} AS v`, env));
+  store.test(`a 500 MB cell is refused in under 150 MB ${suffix}`, () => refusedWithin150(store, hugeCell(store), env));
 
   store.test(`memory stays flat when we are slower than the store ${suffix}`, async () => {
     const peaks = [];
@@ -79,7 +84,7 @@ for (const [SQL_ENGINE, opening] of Object.entries(OPENINGS)) {
       }, secure && "server");
       await refusedWithin150(sqlite, "SHOW wanted", {
         SQL_ENGINE,
-        SQL_DSN: server.url,
+        SQL_DSN: server.url + (gzip && SQL_ENGINE === "clickhouse" ? "/?enable_http_compression=1" : ""),
         SQL_USER: "u",
         SQL_CA_FILE: certificate("ca.pem"),
       });

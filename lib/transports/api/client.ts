@@ -194,7 +194,7 @@ async function unlessSilent<T>(work: Promise<T>, ms: number): Promise<T> {
 
 /** Each chunk is only lent. */
 export async function* bodyOf(response: Response): AsyncGenerator<Uint8Array> {
-  const chunks = chunksOf(response, true);
+  const chunks = chunksOf(response);
   try {
     for (let next; !(next = await unlessSilent(chunks.next(), SILENCE_MS)).done;) yield next.value;
   } finally {

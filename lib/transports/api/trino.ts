@@ -5,7 +5,7 @@ import { Failure } from "../../failure.ts";
 import { storeTimeoutMs } from "../../session.ts";
 import { mayWrite, type Statement } from "../../sql/statement.ts";
 import { basicAuthorization } from "../http.ts";
-import { Client, type Credential, type Reply } from "./client.ts";
+import { Client, type Credential, type Reply, type Room } from "./client.ts";
 import { type Job, offsetAt, type Status } from "./job.ts";
 import { malformed } from "./json_scan.ts";
 import { connectBy } from "./session.ts";
@@ -41,7 +41,7 @@ export const connect = connectBy((connection, { log }) => {
     holdsPolls: true,
     givesReceipts: true,
     transactionState: () => state.inTransaction ? "open" : "idle",
-    job: (statement) => jobOf(client, state, statement),
+    job: (statement, { sink }) => jobOf(client, state, statement, sink),
   };
 });
 
@@ -54,7 +54,7 @@ function credentialOf({ user, password }: Connection, { log }: Client): Credenti
   return { headers: () => ({ authorization }) };
 }
 
-function jobOf(client: Client, state: TrinoState, statement: Statement): Job {
+function jobOf(client: Client, state: TrinoState, statement: Statement, room?: Room): Job {
   let handle: string | undefined;
   let next: string;
   const warned = new Set<string>();
@@ -90,7 +90,7 @@ function jobOf(client: Client, state: TrinoState, statement: Statement): Job {
         "content-type": "text/plain; charset=utf-8",
       };
       const request = { url: "/v1/statement", method: "POST" as const, headers, body: statement.text };
-      const reply = await client.call(request, { ...reading, signal }).catch((failure: Failure) => {
+      const reply = await client.call(request, { ...reading, signal, room }).catch((failure: Failure) => {
         throw Object.assign(failure, { details: { ...failure.details, inDoubt: false, unsent: true } });
       });
       return statusOf(reply);

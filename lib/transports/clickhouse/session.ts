@@ -1,6 +1,5 @@
 import type { Connection } from "../../config/connection.ts";
 import { asFailure, Failure } from "../../failure.ts";
-import { release } from "../../memory.ts";
 import {
   type Connect,
   type Outcome,
@@ -201,7 +200,6 @@ class ClickHouseSession implements Session {
         const next = await chunks.next().catch((error) => void (cut = error));
         if (!next || next.done) break;
         reader.push(next.value);
-        release(next.value);
       }
     } finally {
       await chunks.return(undefined);
