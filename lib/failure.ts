@@ -53,7 +53,6 @@ export function garbled(): Failure {
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (error instanceof AggregateError) return error.errors.map(messageOf).join("; ");
-  if (error instanceof Deno.errors.NotCapable) return "sqlstep has no access to files under /dev, /proc or /sys";
   // Deno ends a file error with " (os error 2): open '/path'", which our own messages already say.
   return error.message.replace(/ \(os error \d+\).*$/s, "");
 }

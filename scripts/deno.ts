@@ -1,16 +1,8 @@
 // What the build scripts share.
 export const ROOT = new URL("..", import.meta.url).pathname;
 
-/** All that the product needs. The system calls are the Postgres driver's, for its default user and ~/.pgpass. */
-export const PERMISSIONS = [
-  "--allow-net",
-  "--allow-read",
-  "--allow-write",
-  "--allow-env",
-  "--allow-run",
-  "--allow-sys=uid,gid,homedir,userInfo",
-  "--no-prompt",
-];
+/** With anything less, Deno's SQLite refuses ATTACH and VACUUM. */
+export const PERMISSIONS = ["--allow-all"];
 
 /** The bundle needs no settings, packages or network to start. */
 export const SELF_CONTAINED = ["--no-config", "--no-lock", "--no-remote", "--no-npm"];

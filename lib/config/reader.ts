@@ -25,7 +25,9 @@ export class Reader {
     try {
       if (text !== undefined) return setting.parse(text);
     } catch (error) {
-      this.faults.add(`${this.nameOf(setting, scope)} ${messageOf(error)}`);
+      if (!setting.shared || this.hasFlag(setting, scope)) {
+        this.faults.add(`${this.nameOf(setting, scope)} ${messageOf(error)}`);
+      }
     }
     return setting.fallback === undefined ? undefined : setting.parse(setting.fallback);
   }

@@ -13,6 +13,8 @@ export interface Setting<T = unknown> {
   fallback?: string;
   /** A secret has no flag, since arguments are visible to other processes. */
   secret?: boolean;
+  /** Other programs read the same variable, so a value of theirs is passed over rather than refused. */
+  shared?: boolean;
   help: string;
 }
 
@@ -233,6 +235,7 @@ export const REPORTING = {
   logLevel: {
     name: "LOG_LEVEL",
     variable: "LOG_LEVEL",
+    shared: true,
     takes: "LEVEL",
     parse: parse.oneOf("trace", "debug", "info", "warn", "warning", "error"),
     fallback: "info",
@@ -241,6 +244,7 @@ export const REPORTING = {
   logFormat: {
     name: "LOG_FORMAT",
     variable: "LOG_FORMAT",
+    shared: true,
     takes: "NAME",
     parse: parse.oneOf("text", "json"),
     fallback: "text",

@@ -9,7 +9,7 @@ export const duckdb: Dialect = {
     harmlessCommand: undefined,
     inlineData: undefined,
     writesFile: { COPY: "TO", EXPORT: "DATABASE" },
-    clientCommand: /\./y,
+    clientCommand: /[.#]/y,
   },
   // One DuckDB transaction can write to only one database.
   ownTransaction: anyOf(TRANSACTION_CONTROL, /^ATTACH\b/),

@@ -59,7 +59,7 @@ export function cutShort(error: unknown): Failure {
 }
 
 /**
- * A body's chunks, already inflated. A body that breaks off is a Failure. With `lend`, each chunk lasts only until the
+ * A body's chunks, already inflated. A body that breaks off is a Failure. Each chunk lasts only until the
  * next: Deno inflates 4 KiB at a time, and would otherwise take a new 64 KiB for each.
  */
 export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {

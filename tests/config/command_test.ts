@@ -110,6 +110,15 @@ Deno.test("LOG_FORMAT=json writes one event a line", async () => {
   assert.equal(ends(await sqlstep({ ...MEMORY, LOG_LEVEL: "WARN" }, ["exec", "SELECT 1"]), 0).stderr, "");
 });
 
+Deno.test("another program's LOG_LEVEL or LOG_FORMAT does not stop a run", async () => {
+  ends(
+    await sqlstep({ ...MEMORY, LOG_LEVEL: "info,sqlx=warn", LOG_FORMAT: "compact" }, ["exec", "SELECT 1"]),
+    0,
+    /^Ran/,
+  );
+  ends(await sqlstep(MEMORY, ["exec", "--log-format", "compact", "SELECT 1"]), 30);
+});
+
 Deno.test("--help and --version answer on standard output", async () => {
   assert.match(ends(await sqlstep({}, ["--version"]), 0).stdout, /^sqlstep \d+\.\d+\.\d+\n$/);
   assert.match(ends(await sqlstep({}, ["rows", "--help"]), 0).stdout, /--max-rows N +SQL_MAX_ROWS/);

@@ -173,6 +173,9 @@ test([postgres], "SQLite's columns are judged by their values too", async () => 
   ends(await parity(source, await table(sqlite, "n, d TEXT, x", "(1.0, '2024-01-01', 2)")), 0);
   const { report } = ends(await parity(source, await table(sqlite, "n, d DATE, x REAL", "('1', 20240101, 'two')")), 2);
   assert.deepEqual(report.differing_columns, ["d", "n", "x"]);
+  const [, typed] = await table(sqlite, "n BOOLEAN, d DATE, x DOUBLE", "(1, '2024-01-01', 2)");
+  await sqlite.must(`CREATE TABLE ${typed}_copy AS SELECT * FROM ${typed}`);
+  ends(await parity(source, [sqlite, `${typed}_copy`]), 0);
   const loose = (value) => query(sqlite, `SELECT ${value} AS v`);
   for (
     const [one, other] of [["1", "'1'"], ["'a'", "x'61'"], ["CAST(x'ff' AS TEXT)", "CAST(x'fe' AS TEXT)"], [

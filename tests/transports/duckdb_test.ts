@@ -138,7 +138,21 @@ duckdb.test("readers share a file, a query does not create one, and a sequence s
   );
   assert.equal(await duckdb.value(`SELECT nextval('${s}')`), "1");
   assert.deepEqual(
-    ends(await duckdb.scalar("SELECT 1", { SQL_DSN: "duckdb:typo.db" }), 30, /typo.db/).folder.list(),
+    ends(await duckdb.scalar("FROM t", { SQL_DSN: "duckdb:typo.db" }), 30, /typo.db/).folder.list(),
     [],
   );
+});
+
+duckdb.test("the CLI's warnings go to standard error, and nothing that it prints can pass for a row", async () => {
+  const { stdout } = ends(
+    await memory.scalar("SELECT list_transform([1], x -> x + 1)"),
+    0,
+    /warning: Deprecated lambda/,
+  );
+  assert.equal(stdout, "[2]\n");
+  const slow =
+    "PRAGMA enable_progress_bar; SET progress_bar_time = 1; SELECT count(*)::TEXT AS n FROM range(300000000)";
+  assert.equal((await memory.must(slow, { SQL_OUTPUT: "o.csv" })).folder.read("o.3.csv"), "n\r\n300000000\r\n");
+  const chatty = "SET logging_storage = 'stdout'; SELECT list_transform([1], x -> x + 1)::TEXT";
+  assert.deepEqual(ends(await memory.script(chatty, { SQL_OUTPUT: "o.csv" }), 40).folder.list(), []);
 });

@@ -51,7 +51,8 @@ sqlite.test("PRAGMA foreign_keys is refused inside a transaction, and works outs
 
 sqlite.test("a query does not create a missing file, and a file of another kind is named", async () => {
   const env = { SQL_ENGINE: "sqlite", SQL_DSN: "typo.db" };
-  assert.deepEqual(ends(await sqlite.scalar("SELECT 1", env), 30, /"typo.db"/).folder.list(), []);
+  assert.deepEqual(ends(await sqlite.scalar("SELECT count(*) FROM t", env), 30, /"typo.db"/).folder.list(), []);
+  assert.deepEqual(ends(await sqlite.scalar("SELECT 1", env), 0).folder.list(), []);
   ends(
     await sqlite.exec("CREATE TABLE t (n)", env, { "typo.db": "not a database, at some length".repeat(9) }),
     40,

@@ -13,7 +13,8 @@ const DECLARATIONS: [RegExp, Classified][] = [
   [/^TIME/, { kind: "time", also: ["text"] }],
   [/^(UUID|GUID)/, { kind: "uuid" }],
   [/^JSON/, { kind: "json", form: "sqlite" }],
-  [/^(DEC|NUM)/, { kind: "decimal", also: ["float"] }],
+  // Plain NUM, which CREATE TABLE … AS gives to dates and booleans too, says nothing.
+  [/^(DEC|NUMERIC|NUMBER)/, { kind: "decimal", also: ["float"] }],
   [/INT/, { kind: "integer" }],
   // Text is the only way that SQLite can keep a long decimal exactly.
   [/CHAR|CLOB|TEXT/, { kind: "text", also: [...AS_TEXT, "decimal"] }],

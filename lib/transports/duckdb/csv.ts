@@ -4,6 +4,8 @@ import { firstFlagged, LineReader } from "../line_reader.ts";
 
 /** Reads the CSV that DuckDB writes. An empty field without quotes is NULL. */
 export class CsvReader extends LineReader {
+  allQuoted = false;
+
   constructor(target: RowTarget, readonly width: number) {
     super(target);
   }
@@ -31,7 +33,7 @@ export class CsvReader extends LineReader {
           spans[used++] = at++;
         } else {
           const start = at;
-          at = findSeparator(words, at);
+          if (!this.allQuoted) at = findSeparator(words, at);
           spans[used++] = at === start ? -1 : start;
           spans[used++] = at;
         }

@@ -1,7 +1,7 @@
 import { BatchBuilder, startResult } from "../../batch.ts";
 import type { Connection } from "../../config/connection.ts";
 import { asFailure, Failure } from "../../failure.ts";
-import { statOf } from "../../output/staging.ts";
+import type { Log } from "../../output/log.ts";
 import { type TextRow, TextRows } from "../../output/text_rows.ts";
 import {
   type Connect,
@@ -14,6 +14,7 @@ import {
   type TransactionState,
 } from "../../session.ts";
 import type { Statement } from "../../sql/statement.ts";
+import { withoutCreating } from "../missing_file.ts";
 import { columnOf } from "../nested.ts";
 import { Child, ChildEnded, HOW_TO_INSTALL } from "./child.ts";
 import { CsvReader } from "./csv.ts";
@@ -24,12 +25,13 @@ import { LITERALS, shapeOf } from "./types.ts";
 
 const LEAST_VERSION = [1, 4];
 /** The CLI's own output modes swallow an error that comes after the first rows. COPY does not. */
-const AS_CSV = "TO '/dev/stdout' (FORMAT csv, HEADER false, USE_TMP_FILE false)";
+const AS_CSV = "FORMAT csv, HEADER false, USE_TMP_FILE false";
 
-export const connect: Connect = async (connection, { readsOnly, signal }) => {
+const WARNINGS = "SELECT DISTINCT message FROM duckdb_logs() WHERE log_level = 'WARNING' LIMIT 51";
+
+export const connect: Connect = withoutCreating(async (connection, { readsOnly, signal, log }) => {
   const { path, parameters } = connection.dsn;
   const isFile = !/^\w*:/.test(path);
-  if (readsOnly && isFile && !statOf(path)) throw new Failure("call", `Cannot open "${path}": there is no such file`);
   // Readers can share a file; a writer locks all others out.
   const readOnly = isFile && (parameters.get("access_mode") ?? (readsOnly ? "read_only" : "")) === "read_only";
   const child = new Child(connection, readOnly);
@@ -37,14 +39,14 @@ export const connect: Connect = async (connection, { readsOnly, signal }) => {
   signal.addEventListener("abort", stop);
   try {
     await greet(child, connection);
-    return new DuckDbSession(child);
+    return new DuckDbSession(child, log);
   } catch (error) {
     await stop();
     throw error;
   } finally {
     signal.removeEventListener("abort", stop);
   }
-};
+});
 
 async function greet(child: Child, { engine, dsn, program }: Connection): Promise<void> {
   let output = "";
@@ -53,6 +55,8 @@ async function greet(child: Child, { engine, dsn, program }: Connection): Promis
     '.nullvalue ""',
     '.separator , "\\n"',
     "PRAGMA version;",
+    // Otherwise warnings and a progress bar would be printed among the rows.
+    "SET logging_storage = 'memory'; SET enable_progress_bar_print = false;",
     `SET errors_as_json = true; SET temp_directory = ${engine.dialect.text(child.scratch)};`,
   ];
   const ended = await child.exchange(setup.join("\n"), (chunk) => output += new TextDecoder().decode(chunk)).catch((
@@ -78,7 +82,7 @@ class DuckDbSession implements Session, Transactions {
   #open = false;
   #busy = false;
 
-  constructor(readonly child: Child) {}
+  constructor(readonly child: Child, readonly log: Log) {}
 
   get state(): TransactionState {
     return this.#open && !this.child.ended ? "open" : "idle";
@@ -139,7 +143,10 @@ class DuckDbSession implements Session, Transactions {
   }
 
   async close(): Promise<void> {
-    await (this.#busy ? this.child.stop() : this.child.close());
+    if (this.#busy) return await this.child.stop();
+    const warnings = this.child.ended ? [] : await this.#ask(WARNINGS, flatten(""), ";", 1).catch(() => []);
+    for (const [warning] of warnings) this.log.notice(warning!);
+    await this.child.close();
   }
 
   async #dispatch({ head, type }: Statement, flat: Flat, sink?: RowSink): Promise<Outcome> {
@@ -165,7 +172,7 @@ class DuckDbSession implements Session, Transactions {
   async #query(flat: Flat, opener: string, sink?: RowSink): Promise<Outcome> {
     const closer = opener && ")";
     if (!sink) {
-      await this.#send(`COPY (${opener}`, flat, `${closer}) ${AS_CSV.replace("stdout", "null")};`, () => {});
+      await this.#send(`COPY (${opener}`, flat, `${closer}) TO '/dev/null' (${AS_CSV});`, () => {});
       return {};
     }
     const described = await this.#ask(
@@ -175,10 +182,13 @@ class DuckDbSession implements Session, Transactions {
       2,
     );
     const reader = readerFor(sink, described.map(([name, type]) => [name!, type!]));
+    // With one column, only quotes tell a row from any other line that the CLI may print.
+    reader.allQuoted = described.length === 1;
+    const quotes = reader.allQuoted ? ", FORCE_QUOTE *" : "";
     await this.#send(
       `COPY (${opener}`,
       flat,
-      `${closer}) ${AS_CSV};`,
+      `${closer}) TO '/dev/stdout' (${AS_CSV}${quotes});`,
       (chunk) => reader.push(chunk),
     );
     reader.finish();

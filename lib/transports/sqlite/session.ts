@@ -6,21 +6,20 @@ import type { Connect, Outcome, RowSink, Session, StatementIo, Transactions, Tra
 import { parseBoolean } from "../../sql/parameter_types.ts";
 import type { Statement } from "../../sql/statement.ts";
 import { within } from "../../waiting.ts";
+import { withoutCreating } from "../missing_file.ts";
 import { BACKLOG, type Reply, type Request, type SqliteError, STOP } from "./messages.ts";
 
 const TOO_BIG = 18;
 const BUSY_MS = 30_000;
 
-export const connect: Connect = async ({ dsn: { path, parameters } }, { readsOnly }) => {
-  const mode = parameters.get("mode") ?? (readsOnly ? "rw" : "rwc");
-  if (mode !== "rwc" && path !== ":memory:" && !path.startsWith("file:") && !statOf(path)) {
-    throw new Failure("call", `Cannot open "${path}": there is no such file`);
-  }
+export const connect: Connect = withoutCreating(async ({ dsn: { path, parameters } }) => {
   const session = new SqliteSession();
   const foreignKeys = parseBoolean(parameters.get("foreign_keys") ?? "") ?? false;
-  await session.send({ open: { path, readOnly: mode === "ro", foreignKeys, busyMs: BUSY_MS, flags: session.flags } });
+  const readOnly = parameters.get("mode") === "ro";
+  if (parameters.get("mode") === "rw" && !statOf(path)) throw new Failure("call", `There is no file "${path}"`);
+  await session.send({ open: { path, readOnly, foreignKeys, busyMs: BUSY_MS, flags: session.flags } });
   return session;
-};
+});
 
 /** SQLite blocks its thread, so it gets a worker, and this one stays free for signals and for encoding rows. */
 class SqliteSession implements Session, Transactions {
@@ -73,7 +72,7 @@ class SqliteSession implements Session, Transactions {
     const answered = Promise.withResolvers<void>();
     const batch = new Batch();
     this.#running = answered.promise;
-    this.#giveUp = () => reject(new Failure("store", "Cancelled", { code: "9" }));
+    this.#giveUp = () => reject(new Failure("store", "Cancelled", { inDoubt: true }));
     this.#worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
       try {
         if ("columns" in reply) sink?.columns(reply.columns);
