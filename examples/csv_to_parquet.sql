@@ -9,8 +9,8 @@
 -- So read every column as text, and convert only what has passed a check.
 --@step read
 CREATE TABLE raw AS
-SELECT nullif(trim(COLUMNS(*)), '')
-FROM read_csv(@{source}, header = true, skip = 0, all_varchar = true, normalize_names = true, quote = '"', comment = '');
+SELECT nullif(trim(COLUMNS(*)), '') FROM read_csv(@{source}, header = true, skip = 0, all_varchar = true,
+  normalize_names = true, null_padding = true, quote = '"', comment = '');
 
 --@step drop_empty_rows
 DELETE FROM raw WHERE coalesce(id, payer, amount, paid_on) IS NULL;

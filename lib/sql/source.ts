@@ -25,6 +25,10 @@ export async function readSource(path: string, decode = decodeUtf8): Promise<Sou
     throw refuse("it is not UTF-8 text; save it as UTF-8");
   }
   if (text.includes("\0")) throw refuse("it holds a NUL byte, so it is not UTF-8 text; save it as UTF-8");
+  // To most stores a lone CR does not end a comment, which would swallow the rest of the statement.
+  if (!text.includes("\n") && text.trimEnd().includes("\r")) {
+    throw refuse("its lines end in CR; save it with LF or CRLF");
+  }
   // Only a file whose every line ends in CRLF was saved that way. In any other, a CRLF may be part of a value.
   if (text.includes("\r\n") && !/(?<!\r)\n/.test(text)) text = text.replaceAll("\r\n", "\n");
   return { name, text };

@@ -92,12 +92,8 @@ Deno.test("a file that is not UTF-8, or is too large, is refused by name", async
     "huge.sql": "",
   });
   Deno.truncateSync(place.at("huge.sql"), 2 ** 28 + 1);
-  for (
-    const [name, cause] of [["latin.sql", /UTF-8/], ["wide.sql", /UTF-8/], ["huge.sql", /256 MiB/], [
-      "none.sql",
-      /No such/,
-    ]]
-  ) {
+  const causes = { "latin.sql": /UTF-8/, "wide.sql": /UTF-8/, "huge.sql": /256 MiB/, "none.sql": /No such/ };
+  for (const [name, cause] of Object.entries(causes)) {
     ends(await sqlstep(MEMORY, ["exec", "--statement-file", place.at(name)]), 30, cause);
   }
   ends(await sqlstep({ SQL_DSN: `sqlite:${"x".repeat(9000)}` }, ["exec", "SELECT 1"]), 30, /limit of 8192/);
@@ -122,4 +118,9 @@ Deno.test("another program's LOG_LEVEL or LOG_FORMAT does not stop a run", async
 Deno.test("--help and --version answer on standard output", async () => {
   assert.match(ends(await sqlstep({}, ["--version"]), 0).stdout, /^sqlstep \d+\.\d+\.\d+\n$/);
   assert.match(ends(await sqlstep({}, ["rows", "--help"]), 0).stdout, /--max-rows N +SQL_MAX_ROWS/);
+});
+
+Deno.test("a file whose lines end in a lone CR is refused, since a comment would swallow its WHERE", async () => {
+  const file = folder({ "mac.sql": "SELECT 1 -- one\rWHERE false\r" }).at("mac.sql");
+  ends(await sqlstep(MEMORY, ["scalar", "--statement-file", file]), 30, /lines end in CR/);
 });
