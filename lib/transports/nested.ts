@@ -85,12 +85,8 @@ class LiteralReader {
     const { bytes } = this;
     const quoted = this.#next() === "'";
     const start = quoted ? ++this.#at : this.#at;
-    const stop = alsoEndsAt.charCodeAt(0);
-    for (; this.#at < bytes.length; this.#at++) {
-      const byte = bytes[this.#at];
-      if (quoted && byte === 92) this.#at++;
-      if (quoted ? byte === 39 : byte === 44 || byte === 93 || byte === 41 || byte === 125 || byte === stop) break;
-    }
+    if (quoted) this.#skipTo(39);
+    else this.#skipBare(leaf.kind === Kind.json, alsoEndsAt.charCodeAt(0));
     let cell = bytes.subarray(start, this.#at);
     if (quoted) {
       cell = this.style.unescape(cell);
@@ -100,6 +96,23 @@ class LiteralReader {
     const text = cellText(leaf, typeof rewritten === "string" ? encoder.encode(rewritten) : rewritten);
     const bare = leaf.kind === Kind.json || leaf.kind === Kind.boolean || leaf.kind === Kind.number && /\d$/.test(text);
     return bare ? text : JSON.stringify(text);
+  }
+
+  #skipTo(quote: number): void {
+    const { bytes } = this;
+    while (this.#at < bytes.length && bytes[this.#at] !== quote) this.#at += bytes[this.#at] === 92 ? 2 : 1;
+  }
+
+  /** In a list, DuckDB leaves JSON unquoted whatever it holds, so its own strings and brackets are followed. */
+  #skipBare(isJson: boolean, stop: number): void {
+    const { bytes } = this;
+    for (let depth = 0; this.#at < bytes.length; this.#at++) {
+      const byte = bytes[this.#at];
+      if (depth === 0 && (byte === 44 || byte === 93 || byte === 41 || byte === 125 || byte === stop)) return;
+      if (!isJson) continue;
+      if (byte === 34) this.#at++, this.#skipTo(34);
+      else depth += byte === 91 || byte === 123 ? 1 : byte === 93 || byte === 125 ? -1 : 0;
+    }
   }
 
   /** The next character that is not a space. */

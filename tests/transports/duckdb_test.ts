@@ -156,3 +156,13 @@ duckdb.test("the CLI's warnings go to standard error, and nothing that it prints
   const chatty = "SET logging_storage = 'stdout'; SELECT list_transform([1], x -> x + 1)::TEXT";
   assert.deepEqual(ends(await memory.script(chatty, { SQL_OUTPUT: "o.csv" }), 40).folder.list(), []);
 });
+
+duckdb.test("JSON in a list is kept whole, whatever commas, brackets and quotes it holds", async () => {
+  const items = [`{"a":"x, y's \\\\ \\" ])","b":[1,2.50]}`, '"Smith, John"', '"NULL"', "null", "[]", "1.50"];
+  const list = `[${items.map((item) => `'${item.replaceAll("'", "''")}'::JSON`)}, NULL]`;
+  const json = `[${items},null]`;
+  assert.equal(
+    await memory.ndjson(`SELECT l, {f: l, g: l[1]} AS s, [l] AS ll FROM (SELECT ${list} AS l)`),
+    `{"l":${json},"s":{"f":${json},"g":${items[0]}},"ll":[${json}]}\n`,
+  );
+});
