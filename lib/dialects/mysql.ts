@@ -53,13 +53,21 @@ function unescaped(content: Uint8Array): Uint8Array {
   return bytes.subarray(0, length);
 }
 
+/** Outside the years that it knows, CONVERT_TZ changes nothing, so the offset comes from a leap year within them. */
+function inSessionZone(value: string): string {
+  const convert = (time: string) => `CONVERT_TZ(TIMESTAMP '${time}', '+00:00', @@session.time_zone)`;
+  const year = parseInt(value);
+  if (year > 1970 && year < 2038) return convert(value);
+  const like = (year < 2038 ? 1972 : 2036) + value.slice(4);
+  return `(TIMESTAMP '${value}' + INTERVAL TIMESTAMPDIFF(SECOND, TIMESTAMP '${like}', ${convert(like)}) SECOND)`;
+}
+
 export const mysql: Dialect = {
   ...ANSI,
   syntax,
   // What a backslash means depends on sql_mode, so text with one goes as hex.
   text: (value) => value.includes("\\") ? `_utf8mb4 X'${hex(value)}'` : quoted(value, "'"),
-  timestamp: (value, zoned) =>
-    zoned ? `CONVERT_TZ(TIMESTAMP '${value}', '+00:00', @@session.time_zone)` : `TIMESTAMP '${value}'`,
+  timestamp: (value, zoned) => zoned ? inSessionZone(value) : `TIMESTAMP '${value}'`,
   name: (identifier) => quoted(identifier, "`"),
   decode: decodeDump,
   ownTransaction: anyOf(TRANSACTION_CONTROL, /^XA\b/, /^SET\b.* AUTOCOMMIT (: )?=/),

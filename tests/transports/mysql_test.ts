@@ -86,6 +86,38 @@ for (const store of [mysql, mariadb]) {
     ends(await store.scalar("SELECT 1 + 'x'"), 0, /Warning 1292/);
   });
 
+  store.test("GROUP_CONCAT is whole past the server's default length", async () => {
+    assert.equal(await store.value("SELECT length(group_concat(repeat('x', 2000000)))"), "2000000");
+  });
+
+  store.test("a load is refused if it rounds a value, or if the server does not list its warnings", async () => {
+    const t = unique("t");
+    await store.must(store.create(t, "d DECIMAL(8, 2)"));
+    const load = (content, first = "DO 0") =>
+      store.script(`${first}; LOAD DATA LOCAL INFILE 'x' INTO TABLE ${t}`, { SQL_INPUT: "in.csv" }, {
+        "in.csv": content,
+      });
+    ends(await load(`${"1.005\n".repeat(1100)}abc\n`), 10, /changed or dropped/);
+    ends(await load("abc\n", "SET max_error_count = 0"), 10, /does not list why/);
+    ends(await load("1.5\n2.500\n"), 0);
+    assert.equal(await store.value(`SELECT sum(d) FROM ${t}`), "4.00");
+  });
+
+  store.test("maintenance that reports an error in its rows has failed", async () => {
+    const t = unique("t");
+    for (const verb of ["ANALYZE", "OPTIMIZE", "CHECK"]) {
+      ends(await store.exec(`${verb} TABLE ${t}`), 20, /doesn't exist/);
+    }
+    await store.must(`${store.create(t)}; ANALYZE TABLE ${t}; OPTIMIZE TABLE ${t}; CHECK TABLE ${t}`);
+  });
+
+  store.test("a zoned time is moved to the session's zone in any year", async () => {
+    const east = store.with({ SQL_DSN: `${store.env.SQL_DSN}?timezone=%2B02:00` });
+    for (const day of ["1960-02-29", "2026-01-01", "2040-01-01", "9999-12-31"]) {
+      assert.equal(await east.value("SELECT @{t:TIMESTAMP}", { SQL_PARAM_T: `${day}T00:00:00Z` }), `${day} 02:00:00`);
+    }
+  });
+
   store.test("what DDL or a table without transactions has kept is reported", async () => {
     const [t, m] = [unique("t"), unique("m")];
     await store.must(`${store.create(t)}; ${store.create(m)} ENGINE = MyISAM`);

@@ -25,6 +25,8 @@ const MYSQL: Flavour = {
       "autocommit = 1",
       // A server-wide limit would cut results short without a word.
       "sql_select_limit = 18446744073709551615",
+      // So would this one, whose warning a procedure's next statement clears.
+      "group_concat_max_len = CAST(GREATEST(@@group_concat_max_len, @@max_allowed_packet) AS UNSIGNED)",
       ...timeout
         ? [
           isMariaDb

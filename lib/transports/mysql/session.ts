@@ -23,6 +23,7 @@ import { BinaryRowReader } from "./binary_rows.ts";
 import { DOUBLE, FLOAT, toColumn } from "./columns.ts";
 import { type Command, type Driver, type DriverError, type Field, logIn, type Prepared } from "./driver.ts";
 import { toFailure } from "./errors.ts";
+import { checkMaintenance, checkNothingLost, isMaintenance } from "./quiet_faults.ts";
 import { type RowReader, TextRowReader } from "./rows.ts";
 
 /** What differs between the stores that speak this protocol. */
@@ -35,8 +36,6 @@ export interface Flavour {
 
 const IN_TRANSACTION = 1;
 const AUTOCOMMIT = 2;
-/** Warnings that mean a value was cut short or replaced by NULL: by GROUP_CONCAT, by the packet size, by a limit. */
-const TRUNCATIONS = ["1260", "1301", "1931", "4186"];
 
 interface Reply extends Outcome {
   warnings: number;
@@ -130,8 +129,10 @@ class MysqlSession implements Session, Transactions {
     }
     const prepared = sink && await this.#prepareForFloats(statement);
     const file = statement.loads ? checkedLineEnds(statement, inputChunks(statement, input)) : undefined;
+    const verdicts = !sink && this.flavour.full && isMaintenance(statement) ? new TextRows() : undefined;
     try {
-      const reply = await this.#request(statement.text, { sink, prepared, file });
+      const reply = await this.#request(statement.text, { sink: sink ?? verdicts, prepared, file });
+      if (verdicts) checkMaintenance(verdicts.gathered);
       if (reply.warnings && this.flavour.full) await this.#weighWarnings(statement, reply.warnings);
       return { affectedRows: reply.affectedRows };
     } catch (error) {
@@ -194,20 +195,9 @@ class MysqlSession implements Session, Transactions {
     return undefined;
   }
 
-  async #weighWarnings({ loads, text }: Statement, total: number): Promise<void> {
+  async #weighWarnings(statement: Statement, total: number): Promise<void> {
     const warnings = await this.ask("SHOW WARNINGS");
-    // LOCAL turns every bad row into a warning, as IGNORE does, and goes on.
-    const strict = loads && !/\bIGNORE\s+INTO\s+TABLE\b/i.test(text);
-    const loss = warnings.find(([level, code]) =>
-      TRUNCATIONS.includes(code!) || strict && level !== "Note" && code !== "1287"
-    );
-    if (loss) {
-      const more = total > 1 ? ` (${total} warnings in all)` : "";
-      throw new Failure("data", `Refused: the store changed or dropped data: ${loss[2]}${more}`, {
-        code: loss[1]!,
-        inDoubt: this.state === "idle",
-      });
-    }
+    checkNothingLost(statement, warnings, total, this.state === "idle");
     for (const [level, code, message] of warnings) this.context.log.notice(`${level} ${code}: ${message}`);
   }
 
