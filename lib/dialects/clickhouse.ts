@@ -27,9 +27,7 @@ export const clickhouse: Dialect = {
     if (between(value, 1971, 2105) && !value.includes(".")) return `toDateTime('${value}'${zone})`;
     return between(value, 1900, 2299) ? `toDateTime64('${value}', 6${zone})` : undefined;
   },
-  // A literal with a point is a float, which holds 15 digits.
+  // A literal with a point, or a very long one, is a float: stored in a Decimal, 0.29 would become 0.28.
   number: (value) =>
-    /e/i.test(value) || value.replace(/\D/g, "").length <= 15
-      ? undefined
-      : `toDecimal128('${value}', ${value.split(".")[1]?.length ?? 0})`,
+    /e|^-?\d{1,18}$/i.test(value) ? undefined : `toDecimal128('${value}', ${value.split(".")[1]?.length ?? 0})`,
 };

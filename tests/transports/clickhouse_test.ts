@@ -8,6 +8,12 @@ for (const store of [clickhouse, chdb]) {
   const dsn = store.env.SQL_DSN;
   const { port } = SERVERS[store.name] ?? {};
 
+  store.test("a NUMBER reaches a Decimal column unchanged", async () => {
+    const [t, env] = [unique("t"), { SQL_PARAM_N: "0.29" }];
+    await store.must(`CREATE TABLE ${t} (d Decimal(10, 2)) ENGINE = Memory; INSERT INTO ${t} SELECT @{n:NUMBER}`, env);
+    assert.equal(await store.value(`SELECT d FROM ${t} WHERE d = @{n:NUMBER}`, env), "0.29");
+  });
+
   store.test("the drop-in task works for a read-only user", async () => {
     assert.equal(
       await store.value("SELECT count() > 0 FROM system.tables", { SQL_DSN: dsn.replace("tester", "reader") }),
