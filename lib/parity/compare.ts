@@ -73,6 +73,10 @@ export class Comparison {
     if (source.rows === target.rows) {
       this.#differ("checksum", `Both sides have ${count(rows, "row")}, but not the same ones`);
     } else this.#differ("row_count", counts);
+    const passedOver = pairs.filter((pair) => pair.looselySpelled && !key.includes(pair));
+    if (passedOver.length && (key.length || source.rows === target.rows)) {
+      this.problems.push(`Not searched, as the two sides may spell them differently: ${names(passedOver).join(", ")}`);
+    }
     try {
       if (key.length) await this.#locate(certain, key, rows);
       else if (source.rows === target.rows) this.differingColumns = names(await differingColumns(sides, certain, []));

@@ -156,11 +156,8 @@ test(
       1,
       /"j" cannot be compared/,
     );
-    assert.deepEqual(
-      ends(await parity(json('{"a":1}'), query(duckdb, `SELECT 2 AS id, '{"a":1}'::JSON AS j`)), 2).report
-        .differing_columns,
-      ["id"],
-    );
+    const otherId = await parity(json('{"a":1}'), query(duckdb, `SELECT 2 AS id, '{"a":1}'::JSON AS j`));
+    assert.deepEqual(ends(otherId, 2, /Not searched.*: j/).report.differing_columns, ["id"]);
     for (const store of [duckdb, chdb]) {
       ends(await parity(query(postgres, "SELECT ARRAY[1, NULL] AS a"), query(store, "SELECT [1, NULL] AS a")), 0);
       ends(await parity(query(postgres, "SELECT ARRAY[1, NULL] AS a"), query(store, "SELECT [1, 0] AS a")), 2);
