@@ -24,7 +24,7 @@ const URL_FORM =
 export function holdsSecret(dsn: string, isPath: boolean): boolean {
   const loose = dsn.replace(/%([2-7][\da-f])/gi, (_, code) => String.fromCharCode(parseInt(code, 16)));
   if (SECRET_PARAMETER.test(loose)) return true;
-  const rest = dsn.replace(isPath ? /^(\w+:)?(\/\/)?/ : /^[a-z][\w+.-]*:\/\//i, "");
+  const rest = dsn.replace(isPath ? /^(\w+:)?(\/\/)?/ : /^(jdbc:)?[a-z][\w+.-]*:\/\//i, "");
   if (isPath && /^[./]/.test(rest)) return false;
   return rest.slice(0, Math.max(0, rest.lastIndexOf("@"))).includes(":");
 }

@@ -15,8 +15,9 @@ export const sqlite: Dialect = {
   date: ANSI.text,
   timestamp: ANSI.text,
   ownTransaction: anyOf(TRANSACTION_CONTROL, /^ATTACH\b/),
-  // Inside a transaction, the first two pragmas are ignored without a word.
+  // Inside a transaction, most of these pragmas are ignored without a word.
   needsNoTransaction: ({ head }) =>
-    /^(VACUUM\b|DETACH\b|PRAGMA (\S+ \. )?((FOREIGN_KEYS|JOURNAL_MODE|SYNCHRONOUS) [=(]|WAL_CHECKPOINT))/.test(head),
+    /^(VACUUM|DETACH|PRAGMA (\S+ \. )?WAL_CHECKPOINT)\b/.test(head) ||
+    /^PRAGMA (\S+ \. )?(FOREIGN_KEYS|JOURNAL_MODE|SYNCHRONOUS|PAGE_SIZE|AUTO_VACUUM|ENCODING) [=(]/.test(head),
   attaches: /^ATTACH\b/,
 };

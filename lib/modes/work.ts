@@ -102,8 +102,9 @@ export class Work {
   together(statements: Statement[], from: number): Statement[] {
     let [end, size] = [from, 0];
     while (this.#ours && this.#session!.runMany && end < statements.length && end - from < MANY && size < MANY_BYTES) {
-      const { type, loads, writesFile, text } = statements[end];
-      if (type !== "DML" || loads || writesFile || text.length > MANY_BYTES || /\breturning\b/i.test(text)) break;
+      const { type, loads, unloads, writesFile, text } = statements[end];
+      if (type !== "DML" || loads || unloads || writesFile) break;
+      if (text.length > MANY_BYTES || /\breturning\b/i.test(text)) break;
       size += statements[end++].text.length;
     }
     return statements.slice(from, end);

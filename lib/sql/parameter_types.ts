@@ -17,14 +17,14 @@ export const PARAMETER_TYPES = {
     literal(value) {
       if (!/^[+-]?\d{1,40}$/.test(value.trim())) return undefined;
       const number = BigInt(value.trim());
-      return number >= -(2n ** 63n) && number < 2n ** 64n ? signed(String(number)) : undefined;
+      return number >= -(2n ** 63n) && number < 2n ** 64n ? String(number) : undefined;
     },
   },
   NUMBER: {
     expected: "a number such as -12.5",
     literal(value, dialect) {
       const number = value.trim().replace(/^\+(?=[\d.])/, "");
-      return isNumber(number) ? dialect.number?.(number) ?? signed(number) : undefined;
+      return isNumber(number) ? dialect.number?.(number) ?? number : undefined;
     },
   },
   BOOL: {
@@ -64,11 +64,6 @@ export function isNumber(text: string): boolean {
 export function parseBoolean(text: string): boolean | undefined {
   if (/^(true|t|1|yes|y|on)$/i.test(text.trim())) return true;
   return /^(false|f|0|no|n|off)$/i.test(text.trim()) ? false : undefined;
-}
-
-/** In brackets, because `10-` before `-5` would start a comment. */
-function signed(number: string): string {
-  return number.startsWith("-") ? `(${number})` : number;
 }
 
 /** A wall-clock time in whole seconds, moved to UTC; undefined if the calendar has no such time. */

@@ -47,8 +47,11 @@ export function bind(
   let writesFile = draft.fileAt !== undefined;
   for (const { start, end } of draft.parameters) {
     text += source.text.slice(copied, start);
-    // The spaces keep a literal from fusing with its neighbours, as in `x@{a}` or `@{a}@{b}`.
-    const literal = ` ${literalFor(source.text.slice(start, end), parameters, dialect, faults)} `;
+    const value = literalFor(source.text.slice(start, end), parameters, dialect, faults);
+    // A cast binds tighter than a minus sign, but SET and its like take no brackets.
+    const bracketed = value.startsWith("-") && !/^\s*([\w,;)]|$)/.test(draft.text.slice(end - draft.start));
+    // The spaces keep a literal from fusing with its neighbours, as in `x@{a}` or `10-@{b}`.
+    const literal = bracketed ? ` (${value}) ` : ` ${value} `;
     shifts.push({ start: text.length, end: text.length + literal.length, grown: literal.length - (end - start) });
     text += literal;
     copied = end;
@@ -64,7 +67,8 @@ export function bind(
     const grown = shifts.reduce((sum, shift) => shift.end <= at ? sum + shift.grown : sum, 0);
     return placeIn(source, draft.start + at - grown);
   }
-  return { text, head: draft.head, type: draft.type, loads: draft.loads, data: draft.data, writesFile, place };
+  const { head, type, loads, data, unloads } = draft;
+  return { text, head, type, loads, data, unloads, writesFile, place };
 }
 
 function literalFor(written: string, parameters: Parameters, dialect: Dialect, faults: Set<string>): string {

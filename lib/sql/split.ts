@@ -90,8 +90,10 @@ function readStatement(scanner: Scanner, token: Token, start: number, delimiter:
     verb ||= word;
     if (depth === 0) bodies.see(word, previous, draft.head, scanner);
     if (/^(INSERT|UPDATE|DELETE|MERGE)$/.test(previous) && word !== "(" && word !== "NOWAIT") writesInside = true;
-    if (depth === 0 && syntax.inlineData === "copy" && verb === "COPY" && previous === "FROM" && word === "STDIN") {
-      draft.loads = true;
+    // Postgres takes either name for the client.
+    if (depth === 0 && syntax.inlineData === "copy" && verb === "COPY" && (word === "STDIN" || word === "STDOUT")) {
+      if (previous === "FROM") draft.loads = true;
+      if (previous === "TO") draft.unloads = true;
     }
     if (depth === 0 && syntax.writesFile?.[verb] === previous) draft.fileAt = scanner.start;
     if (depth === 0 && syntax.inlineData === "format" && verb === "INSERT" && token === "word") {

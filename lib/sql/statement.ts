@@ -13,6 +13,8 @@ export interface Statement {
   /** It takes rows from the client: from `data` if the script holds them, else from a local file. */
   loads?: boolean;
   data?: string;
+  /** It sends rows to the client in a stream of its own, not as a result. */
+  unloads?: boolean;
   /** The store writes a file of its own, which no rollback removes. */
   writesFile?: boolean;
   /** The store already has it under this id: wait for it and collect its result. */
@@ -42,6 +44,7 @@ const SESSION_ONLY =
 
 /** Whether a statement looks as if it changes something that outlives the session. */
 export function mayWrite({ type, head, text }: Statement): boolean {
+  if (/^PRAGMA (\S+ \. )?(JOURNAL_MODE|USER_VERSION|APPLICATION_ID) [=(]/.test(head)) return true;
   return type === "DQL" ? /\b(nextval|setval)\s*\(/i.test(text) : !SESSION_ONLY.test(head);
 }
 

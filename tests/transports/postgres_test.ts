@@ -147,7 +147,10 @@ postgres.test("SQL_INPUT feeds COPY, whole or not at all", async () => {
   ends(await sqlstep(postgres.env, ["exec", "--input", "-", copy], { input: "2,b\n" }), 0, /1 row affected/);
   ends(await postgres.exec(copy), 30, /SQL_INPUT/);
   ends(await postgres.exec("SELECT 1", { SQL_INPUT: "in.csv" }, { "in.csv": "" }), 30, /SQL_INPUT/);
-  ends(await postgres.exec(`COPY ${t} TO STDOUT`), 20, /rows mode/);
+  for (const to of ["TO STDOUT", "to\n/* the client */ stdout"]) {
+    ends(await postgres.exec(`COPY ${t} ${to}`), 20, /rows mode/);
+    ends(await postgres.script(`DELETE FROM ${t}; COPY ${t} ${to}`), 20, /rows mode/);
+  }
   assert.equal(await postgres.value(`SELECT count(*) FROM ${t} WHERE s = 'a'`), "200000");
 });
 
@@ -213,4 +216,18 @@ pgbouncer.test("twenty runs at once succeed, and no setting reaches the next cli
 
 pgbouncer.test("a script may start with SET TRANSACTION", async () => {
   await pgbouncer.must("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; SELECT 1", { SQL_TIMEOUT_SECS: 9 });
+});
+
+postgres.test("a negative parameter works in SET, after a minus and before a cast", async () => {
+  const env = { SQL_PARAM_N: "-1" };
+  ends(
+    await postgres.script("SET extra_float_digits = @{n:INT}; CREATE TEMP SEQUENCE s INCREMENT @{n:INT} CYCLE", env),
+    0,
+  );
+  assert.equal(await postgres.value("SELECT (10-@{n:INT}) || @{n:INT} ::text", env), "11-1");
+});
+
+postgres.test("a placeholder of the store's own is broken SQL", async () => {
+  ends(await postgres.exec("SELECT $1"), 20, /@\{name\}/);
+  ends(await postgres.rows("SELECT $1::int"), 20, /@\{name\}/);
 });

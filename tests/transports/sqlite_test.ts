@@ -86,3 +86,14 @@ Deno.test({
     ends(await at("target.db").script("SELECT 1;\n.shell touch x"), 20, /".shell"/);
   },
 });
+
+sqlite.test("a pragma that shapes a new file takes effect, or is refused", async () => {
+  const fresh = () => sqlite.with({ SQL_DSN: `sqlite:${folder().at("new.db")}` });
+  for (const [pragma, value] of [["page_size", "8192"], ["auto_vacuum", "1"], ["encoding", "UTF-16le"]]) {
+    const [store, sql] = [fresh(), `PRAGMA ${pragma} = '${value}'; CREATE TABLE t (n)`];
+    ends(await store.script(sql), 20, /SQL_NO_TRANSACTION/);
+    await store.must(sql, { SQL_NO_TRANSACTION: 1 });
+    assert.equal(await store.value(`PRAGMA ${pragma}`), value);
+  }
+  assert.equal(await fresh().value("PRAGMA journal_mode = wal"), "wal");
+});

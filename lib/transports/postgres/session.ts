@@ -145,9 +145,7 @@ export class PostgresSession implements Session, Transactions {
 
   async run(statement: Statement, { sink, input }: StatementIo): Promise<Outcome> {
     if (statement.loads) return await this.#copyIn(statement, input);
-    if (
-      /^COPY\b/.test(statement.head) && /\bTO STDOUT\b/.test(statement.head + statement.text.slice(-400).toUpperCase())
-    ) {
+    if (statement.unloads) {
       throw new Failure("sql", "Cannot run COPY … TO STDOUT: give its query to rows mode", { code: "42601" });
     }
     const { sql, columns } = sink ? await this.#describe(statement.text) : { sql: statement.text, columns: undefined };
@@ -236,6 +234,9 @@ function toFailure(error: unknown, text: string): Failure {
   const { code, severity, position, detail, hint, where } = error;
   const notes = Object.entries({ Detail: detail, Hint: hint, Context: where }).filter(([, note]) => note);
   const message = [error.message, ...notes.map(([label, note]) => `${label}: ${note}`)].join("\n");
+  if (code === "08P01" && error.routine === "exec_bind_message") {
+    return new Failure("sql", "The statement has a placeholder such as $1: write parameters as @{name}", { code });
+  }
   const fatal = severity === "FATAL" || severity === "PANIC" || code.startsWith("08");
   return new Failure(fatal ? "store" : blameSqlState(code), message, {
     code,
