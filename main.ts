@@ -42,7 +42,7 @@ function createContext(): Context {
   };
 }
 
-async function conclude(ending: Ending): Promise<number> {
+async function conclude(ending: Ending, { files }: Reader): Promise<number> {
   if (ending.failure) log.failure(ending.failure, ending.exitCode);
   const text = `${JSON.stringify(ending.report, null, 2)}\n`;
   let code = ending.exitCode;
@@ -56,7 +56,7 @@ async function conclude(ending: Ending): Promise<number> {
   };
   if (ending.reportPath) {
     const { writeReport } = await import("./lib/output/report_file.ts");
-    deliver(() => writeReport(ending.reportPath!, text));
+    deliver(() => writeReport(ending.reportPath!, text, files));
   }
   if (ending.printsReport) deliver(() => print(text));
   return code;
@@ -85,7 +85,7 @@ async function main(args: string[]): Promise<number> {
   if (!command.operand && reader.operands.length) {
     reader.faults.add("Unexpected argument: the command's name goes first");
   }
-  return await conclude(await (await command.load()).run(reader, context));
+  return await conclude(await (await command.load()).run(reader, context), reader);
 }
 
 Deno.exit(

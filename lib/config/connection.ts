@@ -73,6 +73,7 @@ export function readConnection(
   const dsn = readDsn(reader, scope, engine, defaults.dsn);
   if (!engine || !dsn) return undefined;
   checkParameters(reader, scope, engine, dsn);
+  if (engine.local) reader.files.add(dsn.path);
   const connection = {
     engine,
     dsn,

@@ -9,6 +9,8 @@ export type Environment = Readonly<Record<string, string>>;
 export class Reader {
   readonly faults: Set<string>;
   readonly operands: string[];
+  /** The files that the call has a use for so far. No later output may replace one. */
+  readonly files = new Set<string>();
   readonly #flags: Map<string, string[]>;
 
   constructor(readonly command: string, { flags, operands, faults }: Arguments, readonly env: Environment) {

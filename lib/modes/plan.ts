@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { refuseUnless } from "../config/api.ts";
 import { type Connection, readConnection, readEngine } from "../config/connection.ts";
 import { type Execution, readExecution } from "../config/execution.ts";
@@ -9,6 +9,7 @@ import type { Dialect } from "../dialects/dialect.ts";
 import { Failure } from "../failure.ts";
 import { checkReportTarget } from "../output/report_file.ts";
 import { checkFileTarget } from "../output/staging.ts";
+import { checkNameFits, checkReplacesNone } from "../output/targets.ts";
 import { bind, type Bound, quotedOnly } from "../sql/parameters.ts";
 import { placeIn, readSource, scanning, type Source } from "../sql/source.ts";
 import { splitStatements } from "../sql/split.ts";
@@ -44,9 +45,8 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
   const input = reader.get(STATEMENT.input);
   const output = detach ? undefined : readOutput(reader, mode, context);
   if (output) await reader.attempt(() => checkFileTarget(output));
-  const report = reader.get(REPORTING.report);
-  if (report && report === output) reader.faults.add("The report and the rows cannot go to the same file");
-  if (report) await reader.attempt(() => checkReportTarget(report));
+  if (output) await reader.attempt(() => checkNameFits(output, execution.format));
+  if (input) reader.files.add(input);
   const statements = await reader.attempt(async () => {
     if (reader.has(STATEMENT.handle)) return [readHandle(reader, mode)];
     const source = await unlessAborted(readSql(reader, dialect), context.signal);
@@ -56,6 +56,14 @@ export async function planStep(reader: Reader, context: Context): Promise<StepPl
     return dialect && readStatements(reader, source, dialect);
   });
   if (statements) checkInput(reader, statements);
+  const targets = !output
+    ? []
+    : mode === "script"
+    ? (statements ?? []).map((_, i) => numbered(output, i + 1))
+    : [output];
+  await reader.attempt(() => checkReplacesNone(targets, reader.files));
+  for (const target of targets) reader.files.add(target);
+  await reader.attempt(() => checkReportTarget(reader.get(REPORTING.report), reader.files));
   if (detach && statements?.[1]) {
     reader.faults.add(`${reader.nameOf(STATEMENT.detach)} takes one statement: put several in a BEGIN … END block`);
   }
@@ -94,6 +102,7 @@ async function readSql(reader: Reader, dialect?: Dialect): Promise<Source> {
   const file = onCommandLine && !reader.hasFlag(STATEMENT.statementFile)
     ? operand === "-" && operand
     : reader.get(STATEMENT.statementFile);
+  if (file) reader.files.add(file);
   if (file) return await readSource(file, dialect?.decode);
   const text = operand ?? reader.get(STATEMENT.statement);
   if (text === undefined) throw new Failure("call", "There is no SQL: set SQL_STATEMENT or SQL_STATEMENT_FILE");
@@ -139,4 +148,10 @@ function checkInput(reader: Reader, statements: Bound[]): void {
       `${name} needs exactly one COPY … FROM STDIN, LOAD DATA LOCAL or INSERT … FORMAT to feed, not ${loaders.length}`,
     );
   }
+}
+
+/** `out.csv` becomes `out.3.csv`. */
+export function numbered(path: string, number: number): string {
+  const extension = extname(path);
+  return `${path.slice(0, path.length - extension.length)}.${number}${extension}`;
 }

@@ -1,5 +1,4 @@
 // The four modes, written once for every store.
-import { extname } from "node:path";
 import { readEngine } from "../config/connection.ts";
 import type { Reader } from "../config/reader.ts";
 import { REPORTING } from "../config/settings.ts";
@@ -10,7 +9,7 @@ import { ResultFile } from "../output/result_file.ts";
 import { Staging } from "../output/staging.ts";
 import type { Column, Outcome } from "../session.ts";
 import type { Bound } from "../sql/parameters.ts";
-import { needsFile, planStep, readMode, type StepPlan } from "./plan.ts";
+import { needsFile, numbered, planStep, readMode, type StepPlan } from "./plan.ts";
 import { Scalar } from "./scalar.ts";
 import { checkFitTransaction, intentOf, isOneTransaction, located, runToCompletion } from "./sequence.ts";
 import { checkNeedNoSession, runAsOneRequest } from "./sessionless.ts";
@@ -165,10 +164,4 @@ class Step {
     }
     return parts.join("; ");
   }
-}
-
-/** `out.csv` becomes `out.3.csv`. */
-function numbered(path: string, number: number): string {
-  const extension = extname(path);
-  return `${path.slice(0, path.length - extension.length)}.${number}${extension}`;
 }

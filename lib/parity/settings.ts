@@ -36,8 +36,7 @@ export async function readParity(reader: Reader, log: Log): Promise<ParitySettin
     minRows: reader.get(PARITY.minRows, scope),
     maxDiffs: reader.get(PARITY.maxDiffs, scope),
   };
-  const report = readReportPath(reader);
-  if (report) await reader.attempt(() => checkReportTarget(report));
+  await reader.attempt(() => checkReportTarget(readReportPath(reader), reader.files));
   reader.throwFaults();
   return settings;
 }

@@ -79,9 +79,8 @@ async function readPipeline(reader: Reader, context: Context, found: { plan?: Pl
   }
   const execution = readExecution(reader);
   const evidenceRows = reader.get(PIPELINE.evidence);
-  const report = reader.get(REPORTING.report);
-  if (report) await reader.attempt(() => checkReportTarget(report));
   const [file, ...extra] = reader.operands;
+  for (const operand of reader.operands) reader.files.add(operand);
   if (file === undefined || extra.length) reader.faults.add("sqlstep run takes one pipeline file");
   const source = file === undefined
     ? undefined
@@ -95,8 +94,8 @@ async function readPipeline(reader: Reader, context: Context, found: { plan?: Pl
     });
   }
   for (const { line, message } of plan.faults) reader.faults.add(`${source!.name}:${line}: ${message}`);
-  const needed = [".", file, ...engine!.local && connection ? [connection.dsn.path] : []];
-  const resolved = await resolvePlan(plan, source!, engine!, reader, context.log, needed);
+  const resolved = await resolvePlan(plan, source!, engine!, reader, context.log);
+  await reader.attempt(() => checkReportTarget(reader.get(REPORTING.report), reader.files));
   reader.throwFaults();
   return { ...resolved, ...execution, source: source!, connection: connection!, evidenceRows };
 }

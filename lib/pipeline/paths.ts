@@ -1,7 +1,7 @@
 // The files that a pipeline reads and replaces.
-import { resolve } from "node:path";
 import { Failure } from "../failure.ts";
 import { checkFileTarget, statOf } from "../output/staging.ts";
+import { realPath } from "../output/targets.ts";
 
 const DATA_KINDS = /^(parquet|csv|tsv|json|jsonl|ndjson)(\.(gz|zst))?$/;
 
@@ -39,7 +39,7 @@ function otherKind(target: string, example: string): Failure {
 
 /** The path with links followed and a last slash, so that what lies within it starts with it. */
 export function asPrefix(path: string): string {
-  return `${statOf(path) ? Deno.realPathSync(resolve(path)) : resolve(path)}/`.replace("//", "/");
+  return `${realPath(path)}/`.replace("//", "/");
 }
 
 /** Before the run: an OUTPUT may replace a file, or a folder of one kind of data file that the run does not need. */

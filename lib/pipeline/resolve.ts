@@ -2,11 +2,13 @@
 import { suggestion } from "../config/nearest.ts";
 import { existingFile } from "../config/parsers.ts";
 import type { Reader } from "../config/reader.ts";
+import { EXECUTION } from "../config/settings.ts";
 import type { Engine } from "../engines.ts";
 import { messageOf } from "../failure.ts";
 import { needsFile } from "../modes/plan.ts";
 import type { Log } from "../output/log.ts";
 import { checkFileTarget } from "../output/staging.ts";
+import { checkNameFits, checkReplacesNone } from "../output/targets.ts";
 import { isNumber, PARAMETER_TYPES } from "../sql/parameter_types.ts";
 import {
   bind,
@@ -36,14 +38,13 @@ export interface Resolved {
   staged: string[];
 }
 
-/** Faults go to the reader. `needed` are paths that no OUTPUT may swallow. */
+/** Faults go to the reader. */
 export async function resolvePlan(
   plan: Plan,
   source: Source,
   engine: Engine,
   reader: Reader,
   log: Log,
-  needed: string[],
 ): Promise<Resolved> {
   const faultAt = (line: number) => (message: string) => void reader.faults.add(`${source.name}:${line}: ${message}`);
   const checkAt = async (line: number, check: () => unknown) => {
@@ -91,9 +92,16 @@ export async function resolvePlan(
 
   const paths = (direction: string) =>
     plan.declarations.filter((declared) => declared.direction === direction && parameters.get(declared.name)?.value);
+  // A file can be rewritten from itself, so the inputs are not among these.
+  const irreplaceable = [...reader.files];
   for (const { name, line } of paths("INPUT")) {
-    await checkAt(line, async () => needed = needed.concat(await findInputs(parameters.get(name)!.value)));
+    await checkAt(
+      line,
+      async () => (await findInputs(parameters.get(name)!.value)).forEach((path) => reader.files.add(path)),
+    );
   }
+  for (const { role } of blocks) if (role.kind === "step" && role.from) reader.files.add(role.from);
+  const needed = [".", ...reader.files];
   const exportedTo = plan.blocks.flatMap(({ role }) =>
     role.kind === "export" && "parameter" in role.to ? [role.to.parameter] : []
   );
@@ -108,7 +116,12 @@ export async function resolvePlan(
   for (const { role, line } of blocks) {
     if (role.kind !== "export" || !role.to) continue;
     await checkAt(line, () => checkFileTarget(role.to));
+    await checkAt(line, () => checkNameFits(role.to, { format: reader.get(EXECUTION.format) }));
     claim(role.to, line);
+  }
+  for (const { path, line } of targets) {
+    await checkAt(line, () => checkReplacesNone([path], irreplaceable));
+    reader.files.add(path);
   }
 
   function claim(path: string, line: number): void {

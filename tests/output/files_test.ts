@@ -86,3 +86,37 @@ Deno.test("an empty environment, with no HOME, is enough", async () => {
     "1\n",
   );
 });
+
+Deno.test("no output or report replaces a file that the command has another use for", async () => {
+  const place = folder({
+    "q.sql": "SELECT 1 AS n",
+    "o.1.csv": "earlier",
+    "p.sql": "--@pipeline p\n--@export e @{to}\nSELECT 1",
+  });
+  const [database, link, sql, pipeline] = ["a.db", "link", "q.sql", "p.sql"].map((name) => place.at(name));
+  const env = { SQL_DSN: `sqlite:${database}` };
+  ends(await sqlstep(env, ["exec", "CREATE TABLE t AS SELECT 7 AS n"]), 0);
+  Deno.symlinkSync(database, link);
+  const sides = ["source", "target"].flatMap((side) => [`--${side}-dsn`, env.SQL_DSN, `--${side}-table`, "t"]);
+  const calls = [
+    rowsTo(database),
+    rowsTo(link),
+    ["exec", "--report", database, "SELECT 1"],
+    ["exec", "--report", sql, "--statement-file", sql],
+    ["script", "--output", place.at("o.csv"), "--report", place.at("o.1.csv"), "SELECT 1"],
+    ["run", pipeline, "--param", `to=${database}`],
+    ["run", pipeline, "--param", `to=${place.at("o.1.csv")}`, "--report", place.at("o.1.csv")],
+    ["parity", ...sides, "--report", database],
+  ];
+  for (const args of calls) ends(await sqlstep(env, args), args[0] === "parity" ? 1 : 30, /already reads or writes/);
+  assert.equal((await sqlstep(env, ["scalar", "SELECT n FROM t"])).stdout, "7\n");
+  assert.deepEqual([place.read("q.sql"), place.read("o.1.csv")], ["SELECT 1 AS n", "earlier"]);
+});
+
+Deno.test("a name that promises another kind of file is refused, unless the format is set", async () => {
+  const place = folder();
+  for (const name of ["o.parquet", "o.csv.gz"]) {
+    ends(await sqlstep(MEMORY, rowsTo(place.at(name))), 30, /plain NDJSON or CSV/);
+  }
+  ends(await sqlstep({ ...MEMORY, SQL_FORMAT: "ndjson" }, rowsTo(place.at("o.gz"))), 0);
+});
