@@ -23,6 +23,7 @@ export interface Selection {
   rename: [string, string][];
   key: string[];
   floatDigits?: number;
+  timeDigits?: number;
 }
 
 export interface Pairing {
@@ -113,7 +114,7 @@ const EXACT_NUMBERS: ValueKind[] = ["boolean", "integer", "decimal"];
 
 function judge(
   [source, target]: Couple,
-  { floatDigits }: Selection,
+  { floatDigits, timeDigits = 6 }: Selection,
   { differences, refusals }: Pairing,
 ): Pair | undefined {
   const { name } = (source ?? target)!;
@@ -142,5 +143,10 @@ function judge(
     as = "float";
   }
   if (!as) return differ(`is ${types}, which hold unlike kinds of value`);
-  return { source, target, as, looselySpelled: (as === "json" || as === "array") && (!a.form || a.form !== b.form) };
+  if (!a.narrowFloats !== !b.narrowFloats) return refuse(`cannot be compared (${types}): ${leaveOut}`);
+  // Nothing inside an array is rounded or cut.
+  const wantsLess = floatDigits !== undefined && /float|double/i.test(source.type) ||
+    timeDigits < 6 && /time/i.test(source.type);
+  const looselySpelled = (as === "json" || as === "array") && (!a.form || a.form !== b.form || wantsLess);
+  return { source, target, as, looselySpelled };
 }

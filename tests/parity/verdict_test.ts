@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ends, sqlstep, unique, until } from "../support/command.ts";
 import { launchParity, parity } from "../support/parity.ts";
-import { chdb, duckdb, mariadb, mysql, postgres, sqlite } from "../support/stores.ts";
+import { chdb, clickhouse, duckdb, mariadb, mysql, postgres, sqlite } from "../support/stores.ts";
 import { holds, makeTable, STORES } from "./tables.ts";
 
 const test = (stores, title, fn) => Deno.test({ name: title, ignore: stores.some((store) => !store.available), fn });
@@ -164,6 +164,26 @@ test(
     }
   },
 );
+
+test([postgres, duckdb, chdb, clickhouse], "JSON and arrays that only look alike are never equal", async () => {
+  const compare = (store, one, other, env) =>
+    parity(query(store, `SELECT ${one} AS a`), query(store, `SELECT ${other} AS a`), env);
+  ends(await compare(duckdb, `'{"a":0.12345678901234567891}'::JSON`, `'{"a":0.12345678901234567892}'::JSON`), 2);
+  ends(await compare(duckdb, `'["a \\" b"]'::JSON`, `'["a \\"b"]'::JSON`), 2);
+  ends(await compare(duckdb, `'{ "a": [1, "b c"] }'::JSON`, `'{"a":[1,"b c"]}'::JSON`), 0);
+  ends(await compare(postgres, "ARRAY['null'::jsonb]", "ARRAY[NULL::jsonb]"), 1, /"a" cannot be compared/);
+  ends(await compare(postgres, "'[1:1][0:1]={{1,2}}'::int[]", "'{{1,2}}'::int[]"), 2);
+  ends(await compare(postgres, "ARRAY[0.1::float4]", "ARRAY[0.1::float8]"), 1, /"a" cannot be compared/);
+  ends(await compare(duckdb, "[0.1::FLOAT]", "[0.1::DOUBLE]"), 1, /"a" cannot be compared/);
+  ends(await compare(duckdb, "[0.1::FLOAT]", "[0.1::FLOAT]"), 0);
+  ends(await compare(duckdb, "[0.1::DOUBLE + 0.2]", "[0.3::DOUBLE]", { PARITY_FLOAT_DIGITS: 6 }), 1);
+  for (const store of [chdb, clickhouse]) {
+    const at = (time, zone) => `[toDateTime('2020-01-01 ${time}', '${zone}')]`;
+    ends(await compare(store, at("00:00:00", "UTC"), at("09:00:00", "Asia/Tokyo")), 0);
+    ends(await compare(store, at("00:00:00", "UTC"), at("00:00:00", "Asia/Tokyo")), 1, /"a" cannot be compared/);
+    ends(await compare(store, "[toFloat32(0.1)]", "[0.1]"), 1, /"a" cannot be compared/);
+  }
+});
 
 test([postgres], "SQLite's columns are judged by their values too", async () => {
   const source = await table(postgres, "n int, d date, x float8", "(1, '2024-01-01', 2)");

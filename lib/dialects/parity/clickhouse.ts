@@ -13,6 +13,7 @@ const KINDS = {
   time: /^Time(64|$)/,
   timestamp: /^DateTime/,
 };
+const TIMES = /^Array\((Nullable\()?DateTime/;
 
 function bare(type: string): string {
   const inner = /^(?:Nullable\(|LowCardinality\(|SimpleAggregateFunction\(\w+, )(.*)\)$/s.exec(type)?.[1];
@@ -40,7 +41,10 @@ export const parity: ParityDialect = {
     if (/^JSON/.test(type)) return { kind: "json", form: "clickhouse" };
     if (!type.startsWith("Array(") || /Variant|Dynamic|Aggregate/.test(type)) return kindOf(type, KINDS);
     if (/^((Array|Nullable)\()+U?Int\d+\)+$/.test(type)) return { kind: "array", form: "integers" };
-    return { kind: "array", form: /DateTime|Decimal|Float/.test(type) ? undefined : `clickhouse ${type}` };
+    // A time is spelled in its column's zone, and only a flat array's can be moved to UTC.
+    if (type.includes("DateTime") && !TIMES.test(type)) return undefined;
+    const form = /DateTime|Decimal|Float/.test(type) ? undefined : `clickhouse ${type}`;
+    return { kind: "array", form, narrowFloats: /Float(16|32)/.test(type) };
   },
   // A sum of integers would wrap at 64 bits.
   sum: (hash) => `sum(toDecimal128(${hash}, 0))`,
@@ -59,7 +63,7 @@ export const parity: ParityDialect = {
         return `if(isNull(${sql}), NULL, transform(toInt16(${sql}), [${numbers}], [${names}], ''))`;
       }
       // toString() drops a FixedString's padding.
-      const text = `toString(${sql})`;
+      const text = `toString(${TIMES.test(bare(type)) ? `arrayMap(at -> toString(at, 'UTC'), ${sql})` : sql})`;
       return kind === "array" && !/String|Enum/.test(type) ? `replaceAll(${text}, 'NULL', 'null')` : text;
     },
     hex: ({ sql }) => `lower(hex(${sql}))`,

@@ -23,6 +23,8 @@ export interface Classified {
   also?: ValueKind[];
   /** For JSON and arrays: two columns of one form spell equal values alike. */
   form?: string;
+  /** An array of 32-bit floats, whose text can be that of other doubles. */
+  narrowFloats?: boolean;
 }
 
 /** One column of one side, and the kind that its pair is compared as. */

@@ -19,12 +19,15 @@ const PLAIN_LIST = new RegExp(`^(${INTEGER}|VARCHAR|BOOLEAN|UUID|DATE)(\\[\\d*\\
 
 const trimEnd = (text: string, char: string) => `rtrim(${text}, '${char}')`;
 const replace = (text: string, pattern: string, by: string) => `regexp_replace(${text}, '${pattern}', '${by}')`;
+/** DuckDB's own json() would round numbers to doubles. */
+const compact = (json: string) => String.raw`regexp_replace(${json}, '("(?:[^"\\]|\\.)*")|\s+', '\1', 'g')`;
 
 export const parity: ParityDialect = {
   classify({ type }) {
     if (type === "JSON") return { kind: "json", form: "duckdb" };
     if (!type.endsWith("]") || /UNION|VARIANT/.test(type)) return kindOf(type, KINDS);
-    return { kind: "array", form: new RegExp(`^(${INTEGER})[[\\]\\d]+$`).test(type) ? "integers" : `duckdb ${type}` };
+    const form = new RegExp(`^(${INTEGER})[[\\]\\d]+$`).test(type) ? "integers" : `duckdb ${type}`;
+    return { kind: "array", form, narrowFloats: /\bFLOAT\b/.test(type) };
   },
   sum: (hash) => `sum(${hash})`,
   ...canonical({
@@ -36,7 +39,7 @@ export const parity: ParityDialect = {
       return scale === "0" ? text : withoutLastZeros(whole, trimEnd);
     },
     text: ({ sql, type }) =>
-      `${type === "JSON" ? `json(${sql})` : PLAIN_LIST.test(type) ? `to_json(${sql})` : sql}::VARCHAR`,
+      `${type === "JSON" ? compact(sql) : PLAIN_LIST.test(type) ? `to_json(${sql})` : sql}::VARCHAR`,
     hex: ({ sql }) => `lower(hex(${sql}))`,
     time({ sql, type }, digits) {
       const utc = type.endsWith("ZONE")

@@ -20,9 +20,12 @@ const replace = (text: string, pattern: string, by: string) =>
 
 const { hash, show } = canonical({
   number: ({ sql, kind }) => kind === "boolean" ? `${sql}::int` : kind === "decimal" ? `trim_scale(${sql})` : sql,
-  text({ sql, kind }) {
-    if (kind === "array") return `(coalesce(nullif(array_lower(${sql}, 1), 1)::text, '') || to_json(${sql})::text)`;
-    return kind === "json" ? `${sql}::jsonb::text` : `${sql}::text`;
+  text({ sql, kind, type }) {
+    if (kind !== "array") return kind === "json" ? `${sql}::jsonb::text` : `${sql}::text`;
+    // to_json would not tell a JSON null from a NULL, and drops bounds that do not start at 1.
+    if (/^jsonb?\[/.test(type)) return `${sql}::jsonb[]::text`;
+    const bounds = `array_dims(${sql})`;
+    return `(CASE WHEN replace(${bounds}, '[1:', '') LIKE '%[%' THEN ${bounds} ELSE '' END || to_json(${sql})::text)`;
   },
   hex: ({ sql }) => `encode(${sql}, 'hex')`,
   time({ sql, type }, digits, facts) {
@@ -68,6 +71,7 @@ export const parity: ParityDialect = {
       return {
         kind: "array",
         form: /numeric|timestamptz|json|bpchar/.test(type) ? undefined : type.replace("varchar", "text"),
+        narrowFloats: type === "float4[]",
       };
     }
     return kindOf(type, POSTGRES_KINDS);
