@@ -62,19 +62,32 @@ export class NdjsonEncoder implements Encoder {
           continue;
         }
         const kind = kinds[column] === Kind.dynamic ? source.bytes[start++] : kinds[column];
-        if (kind === Kind.text) at = writeString(source, start, end, out, at);
-        else if (kind === Kind.number && isPlainNumber(source.bytes, start, end)) {
-          const from = at;
-          at = writeBytes(source, start, end, out, at);
-          if (scales[column]) at = padDecimals(out.bytes, from, at, scales[column]);
-        } else if (kind === Kind.boolean) at = writeBoolean(source.bytes[start], out.words, at);
-        else at = writeOther(kind, source, start, end, out, at);
+        at = writeJson(kind, scales[column], source, start, end, out, at);
       }
       out.words.setUint16(at, 0x7d0a);
       at += 2;
     }
     return at;
   }
+}
+
+/** A cell that is not NULL, as a JSON value. */
+export function writeJson(
+  kind: number,
+  scale: number,
+  source: Memory,
+  start: number,
+  end: number,
+  out: Memory,
+  at: number,
+): number {
+  if (kind === Kind.text) return writeString(source, start, end, out, at);
+  if (kind === Kind.number && isPlainNumber(source.bytes, start, end)) {
+    const stop = writeBytes(source, start, end, out, at);
+    return scale ? padDecimals(out.bytes, at, stop, scale) : stop;
+  }
+  if (kind === Kind.boolean) return writeBoolean(source.bytes[start], out.words, at);
+  return writeOther(kind, source, start, end, out, at);
 }
 
 function writeOther(kind: number, source: Memory, start: number, end: number, out: Memory, at: number): number {

@@ -1,21 +1,12 @@
-const decoder = new TextDecoder();
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
+import { isJson } from "./valid_json.ts";
 
 /**
  * For stores whose JSON type admits more than JSON does. Bare NaN and infinities become our strings, trailing commas
- * go, and what is still not JSON becomes one string. The parse is only a check: numbers keep their digits.
+ * go, and what is still not JSON becomes one string. Numbers keep their digits.
  */
 export function strictJson(cell: Uint8Array): string | Uint8Array {
-  const text = decoder.decode(cell);
-  if (isJson(text)) return cell;
+  if (isJson(cell)) return cell;
+  const text = new TextDecoder().decode(cell);
   const mended = text.replace(
     /"[^"\\]*(?:\\.[^"\\]*)*"|(-?)\b(nan|inf(?:inity)?)\b|,(?=\s*[\]}])/gis,
     (all, sign, word) => {
@@ -23,5 +14,5 @@ export function strictJson(cell: Uint8Array): string | Uint8Array {
       return all === "," ? "" : all;
     },
   );
-  return isJson(mended) ? mended : JSON.stringify(text);
+  return isJson(new TextEncoder().encode(mended)) ? mended : JSON.stringify(text);
 }

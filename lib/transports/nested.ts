@@ -2,7 +2,8 @@
 // write them as literals. So the literal is read here, by its type, and written as JSON.
 import type { Rewrite } from "../batch.ts";
 import { Failure } from "../failure.ts";
-import { cellText } from "../output/text_rows.ts";
+import { Memory } from "../output/cells.ts";
+import { writeJson } from "../output/ndjson.ts";
 import { type Column, Kind } from "../session.ts";
 
 export interface Leaf extends Pick<Column, "kind" | "scale"> {
@@ -21,7 +22,8 @@ export interface LiteralStyle {
 /** A column of this shape. Without a shape, the column is the store's text. */
 export function columnOf(name: string, type: string, shape: Shape | undefined, style: LiteralStyle): Column & Leaf {
   if (!shape || "kind" in shape) return { name, type, kind: Kind.text, ...shape };
-  return { name, type, kind: Kind.json, rewrite: (cell) => new LiteralReader(cell, style).whole(shape) };
+  const reader = new LiteralReader(style);
+  return { name, type, kind: Kind.json, rewrite: (cell) => reader.asJson(cell, shape) };
 }
 
 /** The comma-separated parts of a type's arguments. */
@@ -37,93 +39,151 @@ export function typeArguments(text: string, quoted: RegExp): string[] {
 }
 
 const encoder = new TextEncoder();
+const [QUOTE, APOSTROPHE, BACKSLASH, COMMA, COLON, LETTER_N] = encoder.encode(`"'\\,:N`);
+const [BRACKET, END_BRACKET, BRACE, END_BRACE, END_PARENTHESIS] = encoder.encode("[]{})");
+const NULL = encoder.encode("null");
+const TEXT: Leaf = { kind: Kind.text };
 
 class LiteralReader {
+  #bytes: Uint8Array = new Uint8Array(0);
+  #source = new Memory(this.#bytes);
   #at = 0;
+  #out = new Memory(new Uint8Array(256));
+  #size = 0;
+  /** For each struct's names, `"a":` and so on. */
+  readonly #keys = new Map<string[], Uint8Array[]>();
 
-  constructor(readonly bytes: Uint8Array, readonly style: LiteralStyle) {}
+  constructor(readonly style: LiteralStyle) {}
 
-  whole(shape: Shape): string {
-    const json = this.#value(shape);
-    return this.#at === this.bytes.length ? json : this.#unexpected();
+  /** The bytes are lent until the next call. */
+  asJson(cell: Uint8Array, shape: Shape): Uint8Array {
+    this.#source = new Memory(this.#bytes = cell);
+    this.#at = this.#size = 0;
+    this.#value(shape);
+    return this.#at === cell.length ? this.#out.bytes.subarray(0, this.#size) : this.#unexpected();
   }
 
-  #value(shape: Shape, alsoEndsAt = ""): string {
+  #value(shape: Shape, alsoEndsAt = COMMA): void {
     if ("kind" in shape) return this.#leaf(shape, alsoEndsAt);
     const opener = this.#next();
-    if (opener === "N") return this.#leaf({ kind: Kind.text }, alsoEndsAt);
+    if (opener === LETTER_N) return this.#leaf(TEXT, alsoEndsAt);
     this.#at++;
-    if ("list" in shape) return `[${this.#items("]", () => this.#value(shape.list))}]`;
-    if ("key" in shape) return `{${this.#items("}", () => this.#entry(shape.key, shape.value))}}`;
-    const fields = this.#items(opener === "{" ? "}" : ")", (i) => {
-      // DuckDB repeats the field's name, which the type has already given.
-      if (opener === "{") this.#leaf({ kind: Kind.text }, ":"), this.#expect(":");
-      const value = this.#value(shape.fields[i] ?? this.#unexpected());
-      return shape.names ? `${JSON.stringify(shape.names[i])}:${value}` : value;
-    });
-    return shape.names ? `{${fields}}` : `[${fields}]`;
-  }
-
-  #entry(keyShape: Shape, valueShape: Shape): string {
-    const key = this.#value(keyShape, this.style.mapSign);
-    this.#expect(this.style.mapSign);
-    return `${key.startsWith('"') ? key : JSON.stringify(key)}:${this.#value(valueShape)}`;
-  }
-
-  #items(closer: string, item: (index: number) => string): string {
-    let json = "";
+    const closer = opener === BRACKET ? END_BRACKET : opener === BRACE ? END_BRACE : END_PARENTHESIS;
+    const isObject = "key" in shape || "fields" in shape && !!shape.names;
+    this.#put(isObject ? BRACE : BRACKET);
     for (let i = 0; this.#next() !== closer; i++) {
-      if (i) this.#expect(",");
+      if (i) this.#expect(COMMA);
       // A one-field tuple may end in a comma.
-      if (this.#next() !== closer) json += (i ? "," : "") + item(i);
+      if (this.#next() === closer) break;
+      if (i) this.#put(COMMA);
+      if ("list" in shape) this.#value(shape.list);
+      else if ("key" in shape) this.#entry(shape.key, shape.value);
+      else this.#field(shape.fields, shape.names, i, opener === BRACE);
     }
     this.#at++;
-    return json;
+    this.#put(isObject ? END_BRACE : END_BRACKET);
   }
 
-  #leaf(leaf: Leaf, alsoEndsAt: string): string {
-    const { bytes } = this;
-    const quoted = this.#next() === "'";
-    const start = quoted ? ++this.#at : this.#at;
-    if (quoted) this.#skipTo(39);
-    else this.#skipBare(leaf.kind === Kind.json, alsoEndsAt.charCodeAt(0));
-    let cell = bytes.subarray(start, this.#at);
-    if (quoted) {
-      cell = this.style.unescape(cell);
-      this.#at++;
-    } else if (cell.length === 4 && String.fromCharCode(...cell) === "NULL") return "null";
-    const rewritten = leaf.rewrite?.(cell) ?? cell;
-    const text = cellText(leaf, typeof rewritten === "string" ? encoder.encode(rewritten) : rewritten);
-    const bare = leaf.kind === Kind.json || leaf.kind === Kind.boolean || leaf.kind === Kind.number && /\d$/.test(text);
-    return bare ? text : JSON.stringify(text);
+  #field(fields: Shape[], names: string[] | undefined, index: number, repeatsName: boolean): void {
+    const shape = fields[index] ?? this.#unexpected();
+    // DuckDB repeats the field's name, which the type has already given.
+    if (repeatsName) this.#skipLeaf(TEXT, COLON), this.#expect(COLON);
+    if (names) {
+      if (!this.#keys.has(names)) {
+        this.#keys.set(
+          names,
+          names.map((name) => encoder.encode(`${JSON.stringify(name)}:`)),
+        );
+      }
+      this.#putAll(this.#keys.get(names)![index]);
+    }
+    this.#value(shape);
   }
 
-  #skipTo(quote: number): void {
-    const { bytes } = this;
-    while (this.#at < bytes.length && bytes[this.#at] !== quote) this.#at += bytes[this.#at] === 92 ? 2 : 1;
+  #entry(keyShape: Shape, valueShape: Shape): void {
+    const [from, sign] = [this.#size, this.style.mapSign.charCodeAt(0)];
+    this.#value(keyShape, sign);
+    if (this.#out.bytes[from] !== QUOTE) {
+      const key = this.#out.bytes.slice(from, this.#size);
+      this.#size = from;
+      this.#write(TEXT, new Memory(key), 0, key.length);
+    }
+    this.#expect(sign);
+    this.#put(COLON);
+    this.#value(valueShape);
   }
 
-  /** In a list, DuckDB leaves JSON unquoted whatever it holds, so its own strings and brackets are followed. */
-  #skipBare(isJson: boolean, stop: number): void {
-    const { bytes } = this;
-    for (let depth = 0; this.#at < bytes.length; this.#at++) {
+  #leaf(leaf: Leaf, alsoEndsAt: number): void {
+    const bytes = this.#bytes;
+    const quotes = this.#next() === APOSTROPHE ? 1 : 0;
+    const start = this.#at + quotes;
+    const escaped = this.#skipLeaf(leaf, alsoEndsAt);
+    const end = this.#at - quotes;
+    if (!quotes && end - start === 4 && this.#source.words.getUint32(start) === 0x4e554c4c) return this.#putAll(NULL);
+    if (!escaped && !leaf.rewrite) return this.#write(leaf, this.#source, start, end);
+    const content = escaped ? this.style.unescape(bytes.subarray(start, end)) : bytes.subarray(start, end);
+    const rewritten = leaf.rewrite?.(content) ?? content;
+    const cell = typeof rewritten === "string" ? encoder.encode(rewritten) : rewritten;
+    this.#write(leaf, new Memory(cell), 0, cell.length);
+  }
+
+  /** Returns whether it is a quoted one with escapes. */
+  #skipLeaf({ kind }: Leaf, stop: number): boolean {
+    const bytes = this.#bytes;
+    if (this.#next() === APOSTROPHE) return this.#skipQuoted(APOSTROPHE);
+    for (let depth = 0; this.#at < bytes.length;) {
       const byte = bytes[this.#at];
-      if (depth === 0 && (byte === 44 || byte === 93 || byte === 41 || byte === 125 || byte === stop)) return;
-      if (!isJson) continue;
-      if (byte === 34) this.#at++, this.#skipTo(34);
-      else depth += byte === 91 || byte === 123 ? 1 : byte === 93 || byte === 125 ? -1 : 0;
+      const closes = byte === END_BRACKET || byte === END_BRACE;
+      if (depth === 0 && (closes || byte === COMMA || byte === END_PARENTHESIS || byte === stop)) break;
+      // In a list, DuckDB leaves JSON unquoted whatever it holds, so its own strings and brackets are followed.
+      if (kind === Kind.json && byte === QUOTE) this.#skipQuoted(QUOTE);
+      else this.#at++;
+      if (kind === Kind.json) depth += closes ? -1 : byte === BRACKET || byte === BRACE ? 1 : 0;
     }
+    return false;
   }
 
-  /** The next character that is not a space. */
-  #next(): string {
-    while (this.bytes[this.#at] === 32) this.#at++;
-    return this.#at < this.bytes.length ? String.fromCharCode(this.bytes[this.#at]) : this.#unexpected();
+  #skipQuoted(quote: number): boolean {
+    const bytes = this.#bytes;
+    let escaped = false;
+    let at = this.#at + 1;
+    for (; at < bytes.length && bytes[at] !== quote; at++) if (bytes[at] === BACKSLASH) escaped = true, at++;
+    if (at >= bytes.length) this.#unexpected();
+    this.#at = at + 1;
+    return escaped;
   }
 
-  #expect(char: string): void {
-    if (this.#next() !== char) this.#unexpected();
+  /** The next byte that is not a space. */
+  #next(): number {
+    const bytes = this.#bytes;
+    while (this.#at < bytes.length && bytes[this.#at] === 32) this.#at++;
+    return this.#at < bytes.length ? bytes[this.#at] : this.#unexpected();
+  }
+
+  #expect(byte: number): void {
+    if (this.#next() !== byte) this.#unexpected();
     this.#at++;
+  }
+
+  #write({ kind, scale = 0 }: Leaf, source: Memory, start: number, end: number): void {
+    const out = this.#reserve((end - start) * 6 + scale + 16);
+    this.#size = writeJson(kind, scale, source, start, end, out, this.#size);
+  }
+
+  #put(byte: number): void {
+    this.#reserve(1).bytes[this.#size++] = byte;
+  }
+
+  #putAll(bytes: Uint8Array): void {
+    const out = this.#reserve(bytes.length).bytes;
+    for (let i = 0; i < bytes.length; i++) out[this.#size++] = bytes[i];
+  }
+
+  #reserve(length: number): Memory {
+    if (this.#size + length <= this.#out.bytes.length) return this.#out;
+    const grown = new Uint8Array((this.#size + length) * 2);
+    grown.set(this.#out.bytes.subarray(0, this.#size));
+    return this.#out = new Memory(grown);
   }
 
   #unexpected(): never {
