@@ -70,7 +70,8 @@ function mysqlLike(name, traits) {
   const self = store(name, SERVERS[name], login(`${name}://tester@${address(name)}/test`), {
     transactions: true,
     series: (n) => `SELECT n FROM (${counted(String(n).length)}) s WHERE n <= ${n} ORDER BY n`,
-    endless: (mark) => counted(9).replace(" AS n ", ` AS ${mark} `),
+    // As a hash join, MySQL would work for many seconds before its first row.
+    endless: (mark) => counted(9).replace("SELECT", "SELECT /*+ NO_BNL() */").replace(" AS n ", ` AS ${mark} `),
     slow: (mark) => `SELECT SLEEP(60) AS ${mark}`,
     slowInsert: (table) => `INSERT INTO ${table} SELECT SLEEP(3)`,
     lateError: `SELECT (SELECT 1 UNION ALL SELECT 2 FROM DUAL WHERE s.n = 200000) AS n FROM (${
