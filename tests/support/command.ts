@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { PERMISSIONS, SELF_CONTAINED } from "../../scripts/deno.ts";
 import { ROOT } from "../stores/tools.ts";
+import { parseReport } from "./reports.ts";
 
 const binary = Deno.env.get("SQLSTEP_BIN");
 export const COMMAND = binary
@@ -106,7 +107,7 @@ export function client(base, adjust = (result) => result) {
       ...result,
       folder: place,
       file: place.has(name) ? place.read(name) : undefined,
-      report: existsSync(report) ? JSON.parse(Deno.readTextFileSync(report)) : undefined,
+      report: existsSync(report) ? parseReport(Deno.readTextFileSync(report)) : undefined,
     })).then(adjust);
     return { ...run, result, folder: place };
   };

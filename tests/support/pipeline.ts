@@ -1,4 +1,5 @@
 import { folder, start } from "./command.ts";
+import { parseReport } from "./reports.ts";
 import { DUCKDB } from "./stores.ts";
 
 /** Starts `sqlstep run` on this text, in a fresh folder that also holds `files`. */
@@ -8,7 +9,7 @@ export function launchPipeline(text, { env = {}, args = [], files = {}, wrapper 
   const result = run.result.then((result) => ({
     ...result,
     folder: place,
-    report: result.stdout && JSON.parse(result.stdout),
+    report: result.stdout && parseReport(result.stdout),
   }));
   return { ...run, result, folder: place };
 }

@@ -1,0 +1,97 @@
+// The manual's commands, run as written.
+import assert from "node:assert/strict";
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseAllDocuments } from "yaml";
+import { referencePage } from "../../scripts/reference.ts";
+import { PASSWORD } from "../stores/process.ts";
+import { call, ROOT } from "../stores/tools.ts";
+import { COMMAND, ends, folder, unique } from "../support/command.ts";
+import { DUCKDB, duckdb, postgres } from "../support/stores.ts";
+
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`),
+];
+const read = (page) => Deno.readTextFileSync(join(ROOT, page));
+const blocks = (page, language) =>
+  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm"))].map(([, text]) => text);
+
+/** A shell in a folder that has the examples, with sqlstep on its PATH. */
+function shell() {
+  const place = folder({ "bin/sqlstep": `#!/bin/sh\nexec ${COMMAND.join(" ")} "$@"\n` });
+  Deno.chmodSync(place.at("bin/sqlstep"), 0o755);
+  cpSync(join(ROOT, "examples"), place.at("examples"), { recursive: true });
+  const base = { PATH: `${place.at("bin")}:${Deno.env.get("PATH")}`, SQL_DUCKDB: DUCKDB };
+  return {
+    place,
+    run: (script, env) => call("bash", ["-c", script], { cwd: place.path, clearEnv: true, env: { ...base, ...env } }),
+  };
+}
+
+for (const page of PAGES.filter((page) => blocks(page, "console").length)) {
+  duckdb.test(`the commands in ${page} print what it shows`, async () => {
+    const shown = blocks(page, "console").join("");
+    const script = [...shown.matchAll(/^\$ (.*)$/gm)].map(([line, command]) => `cat <<'END'\n${line}\nEND\n${command}`);
+    const timeless = (text) => text.replaceAll("\r", "").replace(/[\d.]+ m?s\b|(?<="duration_ms": )\d+/g, "…");
+    assert.equal(timeless(await shell().run(`exec 2>&1\n${script.join("\n")}\ntrue`)), timeless(shown));
+  });
+}
+
+postgres.test("each recipe's command works", async () => {
+  const database = unique("db");
+  ends(await postgres.exec(`CREATE DATABASE ${database}`), 0);
+  const SQL_DSN = postgres.env.SQL_DSN.replace(/test$/, database);
+  const { place, run } = shell();
+  const local = (text) =>
+    text.replaceAll("postgres://etl@db.internal/app", SQL_DSN).replaceAll("{{ ds }}", "2026-01-02").replace(
+      /(?<=[ =])\/(data|sql|etc\/sqlstep)\//g,
+      "",
+    );
+  const [[dagron], [configMap, job], [[action]]] = blocks("docs/recipes.md", "yaml").map((text) =>
+    parseAllDocuments(local(text)).map((document) => document.toJS())
+  );
+  const variables = (list) => Object.fromEntries(list.map(({ name, value = PASSWORD }) => [name, value]));
+
+  await run(action.run, { ...action.env, SQL_PASSWORD: PASSWORD });
+  assert.equal(
+    await run(dagron.tasks[0].command[0], variables(dagron.tasks[0].env)),
+    `${dagron.tasks[1].when.split(" == ")[1]}\n`,
+  );
+
+  const airflow = local(blocks("docs/recipes.md", "python")[0]);
+  await run(/bash_command="(.*)"/.exec(airflow)[1], {
+    ...JSON.parse(/env=(\{[^]*?),\s*\},/.exec(airflow)[1] + "}"),
+    SQL_PASSWORD: PASSWORD,
+  });
+  assert.equal(place.read("payments.csv").split("\n").length, 4);
+
+  place.write("password", `${PASSWORD}\n`);
+  assert.equal(
+    await run(`set -ae; exec 2>&1\n${local(blocks("docs/recipes.md", "crontab")[0]).replace(/^[\d* ]+/m, "")}`),
+    "",
+  );
+  assert.equal(place.read("payments.csv").split("\n").length, 6);
+
+  place.write("fresh.sql", configMap.data["fresh.sql"]);
+  const [{ args, env }] = job.spec.template.spec.containers;
+  const gate = () => run(`sqlstep ${args.join(" ")} >/dev/null; echo $?`, variables(env));
+  await postgres.must("UPDATE payments SET paid_on = current_date - 2", { SQL_DSN });
+  assert.equal(await gate(), "10\n");
+  await postgres.must("UPDATE payments SET paid_on = current_date", { SQL_DSN });
+  assert.equal(await gate(), "0\n");
+});
+
+Deno.test("the configuration page is what `deno task reference` writes", () => {
+  assert.equal(read("docs/configuration.md"), referencePage());
+});
+
+Deno.test("every link in the manual leads somewhere", () => {
+  for (const page of PAGES) {
+    for (const [, path, anchor] of read(page).matchAll(/\]\((?!https:)([^)#]+)(?:#([^)]+))?\)/g)) {
+      const target = join(dirname(page), path);
+      assert.ok(existsSync(join(ROOT, target)), `${page}: ${path}`);
+      if (anchor) assert.match(read(target), new RegExp(`^#+ ${anchor.replaceAll("-", ".")}$`, "im"));
+    }
+  }
+});
