@@ -71,7 +71,11 @@ export async function standIn(route) {
 
   const server = createServer(async (incoming, outgoing) => {
     const chunks = [];
-    for await (const chunk of incoming) chunks.push(chunk);
+    try {
+      for await (const chunk of incoming) chunks.push(chunk);
+    } catch {
+      return; // The request was cut short.
+    }
     const { pathname: path, searchParams: query } = new URL(incoming.url, "http://stand-in");
     const { method, headers, url } = incoming;
     const reply = await answer({ method, url, path, query, headers, text: await new Blob(chunks).text() });

@@ -48,14 +48,19 @@ export async function startTrino(parent, certificates, postgres) {
   );
   const args = ["-Xmx2g", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true"];
   const main = ["-cp", join(home, "lib/*"), "-Dconfig=etc/config.properties", "io.trino.server.TrinoServer"];
-  const ready = async () => {
+  const run = async (body) => {
     let reply = await fetch(`http://127.0.0.1:${port}/v1/statement`, {
       method: "POST",
       headers: { "x-trino-user": "tester" },
-      body: "CREATE TABLE IF NOT EXISTS memory.default.ready AS SELECT 1 AS n",
+      body,
     }).then((response) => response.json());
     while (reply.nextUri) reply = await (await fetch(reply.nextUri)).json();
     if (reply.error) throw new Error(reply.error.message);
+  };
+  // For some seconds after it takes writes, the scheduler does not know the node that holds them.
+  const ready = async () => {
+    await run("CREATE TABLE IF NOT EXISTS memory.default.ready AS SELECT 1 AS n");
+    await run("SELECT sum(n) FROM memory.default.ready");
   };
   await serve(tool, "java", [...args, ...main], { folder, ready, seconds: 240, user: {} });
   return { port, securePort };

@@ -133,7 +133,8 @@ Deno.test("the scanner and the pipeline parser take linear time on input made to
   for (const syntax of new Set(ENGINES.map(({ dialect }) => dialect.syntax))) {
     for (const read of [(text) => splitStatements(text, syntax), (text) => parsePipeline(text, syntax)]) {
       for (const [opening, unit] of openings.flatMap((opening) => units.map((unit) => [opening, unit]))) {
-        const [small, large] = [5000, 40_000].map((times) => time(read, opening + unit.repeat(times)));
+        const best = (text) => Math.min(time(read, text), time(read, text));
+        const [small, large] = [5000, 40_000].map((times) => best(opening + unit.repeat(times)));
         assert.ok(
           large < 100 || large < small * 30,
           `${JSON.stringify(opening + unit)}: ${small} ms, then ${large} ms`,
