@@ -28,7 +28,7 @@ export async function insistUntil(running: Promise<unknown>, ask: () => Promise<
 }
 
 /** Resolves after `ms`, or as soon as the signal aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+export async function pause(ms: number, signal = new AbortController().signal): Promise<void> {
   let timer;
   await unlessAborted(new Promise((resolve) => timer = setTimeout(resolve, ms)), signal).catch(() => {});
   clearTimeout(timer);

@@ -102,8 +102,10 @@ async function readSql(reader: Reader, dialect?: Dialect): Promise<Source> {
   const file = onCommandLine && !reader.hasFlag(STATEMENT.statementFile)
     ? operand === "-" && operand
     : reader.get(STATEMENT.statementFile);
-  if (file) reader.files.add(file);
-  if (file) return await readSource(file, dialect?.decode);
+  if (file) {
+    reader.files.add(file);
+    return await readSource(file, dialect?.decode);
+  }
   const text = operand ?? reader.get(STATEMENT.statement);
   if (text === undefined) throw new Failure("call", "There is no SQL: set SQL_STATEMENT or SQL_STATEMENT_FILE");
   return { name: onCommandLine ? "SQL" : "SQL_STATEMENT", text: text.replace(/^\ufeff/, "") };

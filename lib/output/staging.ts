@@ -124,7 +124,7 @@ export class Staging {
 
   /** Proves that the target's folder takes files, before any work is done. */
   prepare(target: string): void {
-    onDisk(target, () => this.#areaFor(destinationOf(target)));
+    onDisk(target, () => this.#areaFor(realPath(target)));
   }
 
   /** The targets for which something was written. */
@@ -168,7 +168,7 @@ export class Staging {
   }
 
   #add(target: string): Entry {
-    const destination = destinationOf(target);
+    const destination = realPath(target);
     const entry = { target, destination, area: this.#areaFor(destination), slot: String(this.#entries.size) };
     // A file that replaces a private one must not be readable while it is staged.
     Deno.mkdirSync(dirname(stagedPath(entry)), { mode: 0o700 });
@@ -188,8 +188,10 @@ export class Staging {
   }
 }
 
-function destinationOf(target: string): string {
-  return statOf(target) ? Deno.realPathSync(resolve(target)) : resolve(target);
+/** The absolute path, with links followed. */
+export function realPath(path: string): string {
+  const info = statOf(path);
+  return info?.isFile || info?.isDirectory ? Deno.realPathSync(resolve(path)) : resolve(path);
 }
 
 function stagedPath({ area, slot, target }: Entry): string {

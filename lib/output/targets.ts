@@ -1,14 +1,7 @@
 // Output paths that are surely a mistake, refused before anything runs.
-import { resolve } from "node:path";
 import { Failure } from "../failure.ts";
 import type { FileFormat } from "./result_file.ts";
-import { statOf } from "./staging.ts";
-
-/** The absolute path, with links followed. */
-export function realPath(path: string): string {
-  const info = statOf(path);
-  return info?.isFile || info?.isDirectory ? Deno.realPathSync(resolve(path)) : resolve(path);
-}
+import { realPath } from "./staging.ts";
 
 /** `taken` are files that the command has another use for. */
 export function checkReplacesNone(targets: string[], taken: Iterable<string>): void {

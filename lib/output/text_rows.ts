@@ -16,7 +16,7 @@ function isUtf8(bytes: Uint8Array): boolean {
 }
 
 /** A cell as CSV spells it, without the quoting. */
-export function cellText({ kind, scale }: Pick<Column, "kind" | "scale">, cell: Uint8Array): string {
+export function cellText({ kind, scale }: Column, cell: Uint8Array): string {
   if (kind === Kind.dynamic) [kind, cell] = [cell[0] as Kind, cell.subarray(1)];
   if (kind === Kind.boolean) return String("tT1".includes(String.fromCharCode(cell[0])));
   if (kind === Kind.binary || !isUtf8(cell)) return `\\x${cell.toHex()}`;

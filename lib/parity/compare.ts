@@ -60,7 +60,8 @@ export class Comparison {
     const counts = `The source has ${count(source.rows, "row")} and the target ${count(target.rows, "row")}`;
     const rows = Number(source.rows > target.rows ? source.rows : target.rows);
     if (rows < (settings.minRows ?? 0)) this.#refuse([`${counts}: fewer than PARITY_MIN_ROWS (${settings.minRows})`]);
-    if (source.rows === target.rows && source.sum === target.sum) {
+    const sameCount = source.rows === target.rows;
+    if (sameCount && source.sum === target.sum) {
       if (!rows && settings.minRows === undefined) {
         log.warn("empty", "Both sides are empty; set PARITY_MIN_ROWS=1 to refuse that");
       }
@@ -69,17 +70,17 @@ export class Comparison {
     }
 
     this.#doing = "Finding what differs";
-    const certain = source.rows === target.rows ? await this.#certainlyDiffering() : pairs;
-    if (source.rows === target.rows) {
+    const certain = sameCount ? await this.#certainlyDiffering() : pairs;
+    if (sameCount) {
       this.#differ("checksum", `Both sides have ${count(rows, "row")}, but not the same ones`);
     } else this.#differ("row_count", counts);
     const passedOver = pairs.filter((pair) => pair.looselySpelled && !key.includes(pair));
-    if (passedOver.length && (key.length || source.rows === target.rows)) {
+    if (passedOver.length && (key.length || sameCount)) {
       this.problems.push(`Not searched, as the two sides may spell them differently: ${names(passedOver).join(", ")}`);
     }
     try {
       if (key.length) await this.#locate(certain, key, rows);
-      else if (source.rows === target.rows) this.differingColumns = names(await differingColumns(sides, certain, []));
+      else if (sameCount) this.differingColumns = names(await differingColumns(sides, certain, []));
     } catch (error) {
       // The verdict is proven, and stands.
       this.problems.push(`Where they differ is unknown. ${asFailure(error).message}`);

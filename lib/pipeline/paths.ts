@@ -1,7 +1,6 @@
 // The files that a pipeline reads and replaces.
 import { Failure } from "../failure.ts";
-import { checkFileTarget, statOf } from "../output/staging.ts";
-import { realPath } from "../output/targets.ts";
+import { checkFileTarget, realPath, statOf } from "../output/staging.ts";
 
 const DATA_KINDS = /^(parquet|csv|tsv|json|jsonl|ndjson)(\.(gz|zst))?$/;
 

@@ -26,7 +26,6 @@ import type { Argument, Block, Plan, Role } from "./plan.ts";
 
 export interface ReadyBlock extends Omit<Block, "role"> {
   role: Role<string>;
-  statement: Bound;
 }
 
 export interface Resolved {
@@ -87,7 +86,7 @@ export async function resolvePlan(
       faults.delete(missingValue(name)), faults.delete(illTyped(name, type));
     }
     faults.forEach(faultAt(block.line));
-    return { ...block, role, statement };
+    return { ...block, role };
   });
 
   const paths = (direction: string) =>

@@ -1,4 +1,4 @@
-// A check on the bytes, which takes a fifth of the time of decoding and parsing them.
+// A check on the bytes, which is faster than decoding and parsing them.
 
 const encoder = new TextEncoder();
 const WORDS = ["true", "false", "null"].map((word) => encoder.encode(word));

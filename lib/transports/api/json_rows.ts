@@ -1,13 +1,10 @@
 // JSON rows to batches. A cell is a span of the reply's own bytes, so no value is ever parsed.
-import { Batch } from "../../batch.ts";
-import type { RowSink } from "../../session.ts";
+import { Batch, type RowTarget } from "../../batch.ts";
 import { Held } from "./held.ts";
 import { findArray, malformed, MORE, parseEnvelope, skipSpace, skipValue, unescape } from "./json_scan.ts";
 
 /** What stands before, between and after the cells of a row. */
 export type Framing = [open: string, between: string, close: string];
-
-export type RowTaker = Pick<RowSink, "rows" | "room" | "overflow">;
 
 const ROW_SEPARATOR = Uint8Array.of(44);
 const LITERAL = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?)$/i;
@@ -43,7 +40,7 @@ export class JsonRows {
   #seen = 0;
   #closed = false;
 
-  constructor(readonly target: RowTaker, readonly width: number, framing: Framing = ["[", ",", "]"]) {
+  constructor(readonly target: RowTarget, readonly width: number, framing: Framing = ["[", ",", "]"]) {
     this.#framing = framing.map((text) => new TextEncoder().encode(text));
     this.#escaped = new Int32Array(width);
   }

@@ -1,4 +1,5 @@
 import type { Connection } from "../../config/connection.ts";
+import { isLoopback } from "../../config/dsn.ts";
 import { asFailure, Failure } from "../../failure.ts";
 import {
   type Connect,
@@ -10,6 +11,7 @@ import {
   storeTimeoutMs,
 } from "../../session.ts";
 import { mayWrite, type Statement } from "../../sql/statement.ts";
+import { pause } from "../../waiting.ts";
 import { basicAuthorization, chunksOf, excerptOf, Http, originOf } from "../http.ts";
 import { inputChunks } from "../input.ts";
 import { UNWANTED } from "../line_reader.ts";
@@ -30,8 +32,6 @@ export const connect: Connect = async (connection, context) => {
   await session.learnProfile();
   return session;
 };
-
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 class ClickHouseSession implements Session {
   queryId?: string;
@@ -56,7 +56,7 @@ class ClickHouseSession implements Session {
     if (user || password) this.#headers.Authorization = basicAuthorization(user ?? "default", password);
     if (password) log.conceal(this.#headers.Authorization.slice("Basic ".length));
     // On the same machine, compressing costs more than it saves.
-    const near = /^(localhost|127\.[\d.]+|::1)$/.test(dsn.host) && !this.#chosen.has("enable_http_compression");
+    const near = isLoopback(dsn.host) && !this.#chosen.has("enable_http_compression");
     this.#headers["Accept-Encoding"] = near ? "identity" : "gzip";
   }
 

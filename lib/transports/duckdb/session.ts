@@ -13,7 +13,8 @@ import {
   type Transactions,
   type TransactionState,
 } from "../../session.ts";
-import type { Statement } from "../../sql/statement.ts";
+import { ownStatement, type Statement } from "../../sql/statement.ts";
+import { pause } from "../../waiting.ts";
 import { withoutCreating } from "../missing_file.ts";
 import { columnOf } from "../nested.ts";
 import { Child, ChildEnded, HOW_TO_INSTALL } from "./child.ts";
@@ -89,11 +90,11 @@ class DuckDbSession implements Session, Transactions {
   }
 
   async begin(): Promise<void> {
-    await this.run({ text: "BEGIN", head: "BEGIN", type: "UNKNOWN" }, {});
+    await this.run(ownStatement("BEGIN"), {});
   }
 
   async commit(): Promise<void> {
-    await this.run({ text: "COMMIT", head: "COMMIT", type: "UNKNOWN" }, {});
+    await this.run(ownStatement("COMMIT"), {});
   }
 
   async rollback(): Promise<boolean> {
@@ -238,7 +239,7 @@ class DuckDbSession implements Session, Transactions {
     } catch (error) {
       if (!(error instanceof ChildEnded)) throw error;
       // A terminal sends its interrupt to both of us; let ours arrive, so that the run counts as cancelled.
-      if (!error.stderr.includes("exception_type")) await new Promise((resolve) => setTimeout(resolve, 30));
+      if (!error.stderr.includes("exception_type")) await pause(30);
       const added = before.length - before.lastIndexOf("\n") - 1;
       throw toFailure(error, (position) => position < added ? undefined : flat.originalOffset(position - added));
     }
