@@ -1,6 +1,6 @@
 // The notices of other people's code, taken from what a build really holds.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 
 export const NOTICES = "THIRD_PARTY_NOTICES.txt";
 
@@ -24,12 +24,6 @@ export function packageOf(path: string): string {
   if (folder === path) throw new Error("Cannot write the notices: a bundled file belongs to no package");
   const { name, version } = manifestIn(folder);
   return name && version ? folder : packageOf(folder);
-}
-
-/** The packages that gave code to a bundled file, by its source map. */
-export function packagesIn(sourceMap: string): string[] {
-  const { sources }: { sources: string[] } = JSON.parse(readFileSync(sourceMap, "utf8"));
-  return sources.map((source) => packageOf(resolve(dirname(sourceMap), decodeURI(source))));
 }
 
 function section(title: string, ...paragraphs: string[]): string {

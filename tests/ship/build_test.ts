@@ -15,7 +15,7 @@ Deno.test("the notices have each bundled package with its licence, and none that
   for (const name of ["mysql2", "postgres", "iconv-lite", "safer-buffer", "@uwdata/flechette", "parquet-wasm"]) {
     assert.ok(listed.includes(name), name);
   }
-  for (const name of ["ajv", "fast-check", "yaml"]) assert.ok(!listed.includes(name), name);
+  for (const name of ["ajv", "fast-check", "rollup", "yaml"]) assert.ok(!listed.includes(name), name);
   const licence = readFileSync(
     new URL("../LICENSE_MIT", import.meta.resolve("parquet-wasm/esm/parquet_wasm_bg.wasm")),
     "utf8",
