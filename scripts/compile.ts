@@ -1,5 +1,5 @@
 // `deno task compile [amd64] [arm64]`: Linux executables in out/, from the bundle that the tests run.
-import { deno, PERMISSIONS, ROOT, SELF_CONTAINED } from "./deno.ts";
+import { deno, ROOT, RUNTIME_FLAGS } from "./deno.ts";
 import { NOTICES, runtimeNotice } from "./notices.ts";
 
 const TARGETS: Record<string, string> = { amd64: "x86_64-unknown-linux-gnu", arm64: "aarch64-unknown-linux-gnu" };
@@ -8,8 +8,7 @@ for (const architecture of Deno.args.length ? Deno.args : Object.keys(TARGETS)) 
   if (!TARGETS[architecture]) throw new Error(`Unknown architecture "${architecture}": use amd64 or arm64`);
   await deno(
     "compile",
-    ...PERMISSIONS,
-    ...SELF_CONTAINED,
+    ...RUNTIME_FLAGS,
     "--quiet",
     "--no-check",
     // The cache would be /tmp/deno-compile-NAME.cache, where any user could put code for the next run to execute.

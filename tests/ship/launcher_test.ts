@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { PERMISSIONS, SELF_CONTAINED } from "../../scripts/deno.ts";
+import { RUNTIME_FLAGS } from "../../scripts/deno.ts";
 import { call, ROOT } from "../servers/tools.ts";
 import { ends, folder } from "../support/command.ts";
 
@@ -64,6 +64,6 @@ Deno.test("the command keeps a code cache only in a home of the user's own", asy
 });
 
 Deno.test("the command gives Deno the flags that the tests and the executable do", () => {
-  const flags = [...PERMISSIONS, ...SELF_CONTAINED].join(" ");
+  const flags = RUNTIME_FLAGS.join(" ");
   assert.ok(Deno.readTextFileSync(join(ROOT, "bin/sqlstep")).includes(` run ${flags} "`));
 });

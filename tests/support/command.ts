@@ -2,14 +2,12 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { PERMISSIONS, SELF_CONTAINED } from "../../scripts/deno.ts";
+import { RUNTIME_FLAGS } from "../../scripts/deno.ts";
 import { ROOT } from "../servers/tools.ts";
 import { reportAt } from "./reports.ts";
 
 const binary = Deno.env.get("SQLSTEP_BIN");
-export const COMMAND = binary
-  ? [binary]
-  : [Deno.execPath(), "run", ...PERMISSIONS, ...SELF_CONTAINED, join(ROOT, "dist/sqlstep.js")];
+export const COMMAND = binary ? [binary] : [Deno.execPath(), "run", ...RUNTIME_FLAGS, join(ROOT, "dist/sqlstep.js")];
 const INHERITED = Object.fromEntries(
   ["PATH", "HOME", "DENO_DIR"].map((name) => [name, Deno.env.get(name)]).filter(([, value]) => value),
 );
