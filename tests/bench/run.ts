@@ -1,4 +1,4 @@
-// `deno task bench [PATTERN]`: prints the table of docs/performance.md, or the rows whose name matches.
+// `deno task bench [PATTERN]`: times every job, or those whose name matches. docs/performance.md quotes some.
 import { withStores } from "../servers/start.ts";
 
 await withStores(async () => {

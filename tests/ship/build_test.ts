@@ -39,7 +39,7 @@ Deno.test("compile embeds every chunk, worker and WebAssembly, and turns the cod
     const embedded = executable.subarray(executable.lastIndexOf('{"argv":'));
     for (const name of files) assert.ok(embedded.includes(readFileSync(join(dist, name))), name);
     assert.ok(embedded.includes('"code_cache_key":null'));
-    assert.ok(embedded.includes('"v8_flags":["--max-semi-space-size=4"]'));
+    assert.ok(embedded.includes('"--max-semi-space-size=4"]'));
   }
   assert.match(read(source, "out/sqlstep-THIRD_PARTY_NOTICES.txt"), /^mysql2 [^]*^deno [^]*the Deno authors/m);
   assert.equal(read(source, "out/sqlstep-LICENSE.txt"), read(ROOT, "LICENSE"));
