@@ -7,7 +7,7 @@ import type { Pair, Precision } from "../parity/judge.ts";
 import { bestNamed } from "../parity/names.ts";
 import { Side } from "../parity/side.ts";
 import { tableNamedBy } from "../parity/table_name.ts";
-import { checkFill, type Fill } from "../shared/writing/fill.ts";
+import { checkFill, defaultMinRows, type Fill } from "../shared/writing/fill.ts";
 import { areAlike, pairsOf, writtenType } from "./columns.ts";
 import { Ends } from "./ends.ts";
 import { designTable } from "./new_table.ts";
@@ -142,7 +142,7 @@ export class TableJob {
   }
 
   #checkEnoughRows(): void {
-    const { write, minRows = write === "replace" && this.hadRows ? 1 : 0 } = this.ends.settings;
+    const { write, minRows = defaultMinRows(write, this.hadRows) } = this.ends.settings;
     const { rowCount } = this.transfer!;
     if (rowCount >= minRows) return;
     const advice = minRows === 1 && write === "replace" ? ". To empty the target, set --min-rows 0" : "";

@@ -12,7 +12,7 @@ import { openRowFile } from "../../../files/reading/open.ts";
 import { BadLine, type ReadOptions, type RowFile, wordFor } from "../../../files/reading/row_file.ts";
 import { Work } from "../../../run/work.ts";
 import { cannotWriteTo } from "../connection.ts";
-import { checkFill, type Fill } from "../writing/fill.ts";
+import { checkFill, defaultMinRows, type Fill } from "../writing/fill.ts";
 import { Filling } from "../writing/filling.ts";
 import { discardScratch, linkTo } from "../writing/link.ts";
 import { Feed } from "./feed.ts";
@@ -158,7 +158,7 @@ export class Load {
   }
 
   #checkEnoughRows(hadRows: boolean): void {
-    const { write, minRows = write === "replace" && hadRows ? 1 : 0, ownsSession } = this.options;
+    const { write, minRows = defaultMinRows(write, hadRows), ownsSession } = this.options;
     if (this.rows >= minRows) return;
     const advice = minRows === 1 && write === "replace" && ownsSession ? ". To empty the table, set --min-rows 0" : "";
     throw refusal(`the file has ${count(this.rows, "row")}, fewer than ${minRows}${advice}`);

@@ -37,6 +37,11 @@ export interface Target {
   dialect: Dialect;
 }
 
+/** An empty source must not empty a table, unless the user says so. */
+export function defaultMinRows(write: WriteMode | undefined, hadRows: boolean): number {
+  return write === "replace" && hadRows ? 1 : 0;
+}
+
 /** Refuses, before anything is written, what would lose something that the user has not named. */
 export function checkFill(
   { name, write, hadRows, columns, listed, key }: Fill,
