@@ -1,4 +1,5 @@
 // Running a server for the length of a test run.
+import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import { programOf } from "./tools.ts";
 
@@ -10,9 +11,21 @@ export const PASSWORD = "k%z#1@/x";
 
 const running = [];
 
+// Below the range that the system gives to clients and to `port: 0`: they could take a port before its server binds it.
+const [FIRST_PORT, PORT_COUNT] = [10_000, 22_000];
+let portsTried = randomInt(PORT_COUNT);
+
+/** A port on which nothing listens, and a new one each time. */
 export function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
+  while (true) {
+    const port = FIRST_PORT + portsTried++ % PORT_COUNT;
+    try {
+      Deno.listen({ hostname: "127.0.0.1", port }).close();
+      return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
 }
 
 export function own(path) {

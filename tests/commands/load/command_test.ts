@@ -8,8 +8,9 @@ import { isClickHouse, load, TARGETS } from "../../support/load.ts";
 import { mariadb, mysql, postgres, sqlite } from "../../support/stores.ts";
 
 const writing = (how, ...flags) => ({ flags: ["--write", how, ...flags] });
-const linesOf = async (store, table) =>
-  (await store.csv(`SELECT * FROM ${table} ORDER BY 1`)).split("\r\n").slice(0, -1);
+// Sorted by a name, because the old ClickHouse takes a column's number for a constant.
+const linesOf = async (store, table, key = "id") =>
+  (await store.csv(`SELECT * FROM ${table} ORDER BY ${key}`)).split("\r\n").slice(0, -1);
 
 async function made(store, columns) {
   const table = unique("loaded");
@@ -167,7 +168,7 @@ Deno.test("every fault of the call is reported at once, and settings have their 
   const env = { ...sqlite.env, SQL_INPUT, SQL_TABLE: table, SQL_DATES: "dmy", SQL_DECIMAL_COMMA: "1" };
   ends(await sqlstep({ ...env, SQL_REPORT: SQL_INPUT }, ["load"]), 30);
   ends(await sqlstep(env, ["load"]), 0);
-  assert.deepEqual(await linesOf(sqlite, table), ["d,n", "2026-02-01,1.5"]);
+  assert.deepEqual(await linesOf(sqlite, table, "d"), ["d,n", "2026-02-01,1.5"]);
 });
 
 sqlite.test("a missing table's delimiter and header are not guessed", async () => {
