@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { makeTable } from "../commands/parity/tables.ts";
 import { sessionChecks } from "../commands/pipeline/api_checks.ts";
 import { conformance } from "../stores/conformance.ts";
+import { SHORT_DEADLINE } from "../stores/deadline.ts";
 import { ends, unique, UNLIMITED, until } from "../support/command.ts";
 import { parity } from "../support/parity.ts";
 import { FAULTS, json, standIn } from "../support/stand_ins/server.ts";
-import { postgres } from "../support/stores.ts";
+import { like, postgres } from "../support/stores.ts";
 import { nanosecondCheck, parityChecks, spellByCasts } from "./parity_checks.ts";
 import { liveTrino, server, trino } from "./trino_store.ts";
 
@@ -91,15 +92,18 @@ trino.test("a script's own transaction is one on the server, and is never left o
 trino.test("after SIGKILL the server stops the statement at the deadline", async () => {
   const mark = unique("mark");
   const run = trino.launch("scalar", trino.slow(mark), { SQL_TIMEOUT_SECS: 4 });
-  await until(() => trino.running(mark), "the statement runs");
+  // To ask the server would take a second query, which beside this one can outlast the deadline.
+  await run.logged(/^Statement \S+: RUNNING/m);
   run.kill("SIGKILL");
   assert.equal((await run.result).report, undefined);
   await until(async () => !await trino.running(mark), "the server stops it");
+  const ending = `SELECT error_code FROM system.runtime.queries WHERE query LIKE ${like(mark)}`;
+  assert.equal(await trino.value(ending), "EXCEEDED_TIME_LIMIT");
 });
 
 trino.test("a cancelled write says that its outcome is unknown", async () => {
   const sql = `CREATE TABLE ${unique("t")} AS ${trino.slow("n")}`;
-  assert.equal(ends(await trino.exec(sql, { SQL_TIMEOUT_SECS: 1 }), 41).report.committed, "unknown");
+  assert.equal(ends(await trino.exec(sql, SHORT_DEADLINE), 41).report.committed, "unknown");
 });
 
 /** Stands between sqlstep and the real server. Its next-page addresses lead to `origin`, or else to itself. */

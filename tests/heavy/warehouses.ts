@@ -8,7 +8,10 @@ import { DUCKDB, duckdb } from "../support/stores.ts";
 import { bridge } from "./bridge.ts";
 import { nanosecondCheck, parityChecks, spellByCasts } from "./parity_checks.ts";
 
-const spark = await onStandIn("databricks", await bridge(["spark", folder().path]));
+const sparkEngine = await bridge(["spark", folder().path]);
+// Spark is slow to start, which must not count against the time that a run is given.
+await sparkEngine.start([{ source: "SELECT 1" }]).finished;
+const spark = await onStandIn("databricks", sparkEngine);
 spellByCasts(spark, {
   single: "FLOAT",
   text: "STRING COLLATE UTF8_LCASE",

@@ -262,7 +262,7 @@ function underWay(store, run, mark) {
 }
 
 async function checkStopped(store, mark) {
-  if (store.stopsAfterSayingSo) await until(async () => !await store.running(mark), "the statement stops", 2000);
+  if (store.stopsAfterSayingSo) await until(async () => !await store.running(mark), "the statement stops");
   else if (store.running) assert.equal(await store.running(mark), 0);
 }
 

@@ -4,6 +4,7 @@ import { ends, folder, unique, until } from "../../support/command.ts";
 import { parity } from "../../support/parity.ts";
 import { newKeyPair } from "../../support/stand_ins/jwt.ts";
 import { FAULTS, json, silence } from "../../support/stand_ins/server.ts";
+import { SHORT_DEADLINE } from "../deadline.ts";
 import { EMAIL } from "./stand_in.ts";
 
 const store = await onStandIn("bigquery");
@@ -57,7 +58,7 @@ test("a job whose submission is never answered is cancelled by its name", async 
   const mark = unique("mark");
   api.inject("submit", silence);
   ends(
-    await store.scalar(store.slow(mark), { ...withParameter(`location=${api.location}`), SQL_TIMEOUT_SECS: 0.5 }),
+    await store.scalar(store.slow(mark), { ...withParameter(`location=${api.location}`), ...SHORT_DEADLINE }),
     40,
   );
   assert.deepEqual([api.engine.started(mark).length, api.engine.running(mark)], [1, 0]);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { onStandIn } from "../../support/api_stores.ts";
 import { ends, unique, UNLIMITED } from "../../support/command.ts";
 import { FAULTS } from "../../support/stand_ins/server.ts";
-import { CLIENT } from "./stand_in.ts";
+import { CLIENT, stillRunning } from "./stand_in.ts";
 
 const store = await onStandIn("databricks");
 const { api } = store;
@@ -47,10 +47,11 @@ test("a result past the inline limit is over the budget", async () => {
 });
 
 test("a minted token is renewed before it expires, and when it is refused", async () => {
-  api.tokens.seconds = 0.4;
-  assert.equal(await store.value("SELECT wait(0.8)", OAUTH), "1");
+  // The store goes on taking these tokens, so only their stated life, shorter than a poll's pause, can renew them.
+  api.inject("token", replacing('"expires_in":3600', '"expires_in":0.01'), Infinity);
+  api.inject("poll", stillRunning, 2);
+  assert.equal(await store.value("SELECT 1", OAUTH), "1");
   assert.ok(api.seen("token").length > 2);
-  api.tokens.seconds = 3600;
   api.reset();
   for (const step of ["submit", "poll", "page"]) api.inject(step, (act) => (api.tokens.expireMinted(), act()));
   const mark = unique("mark");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { onStandIn } from "../../support/api_stores.ts";
 import { ends, unique, until } from "../../support/command.ts";
 import { FAULTS, json } from "../../support/stand_ins/server.ts";
+import { SHORT_DEADLINE } from "../deadline.ts";
 
 const store = await onStandIn("databricks");
 const { api } = store;
@@ -30,7 +31,7 @@ test("a session ends after an error, a refused result, a deadline or a signal", 
   run.kill("SIGTERM");
   ends(await run.result, 143);
   api.inject("cancel", FAULTS[500], Infinity);
-  ends(await store.script(`SELECT 1; ${store.slow(mark)}`, { SQL_TIMEOUT_SECS: 1.5 }), 40);
+  ends(await store.script(`SELECT 1; ${store.slow(mark)}`, SHORT_DEADLINE), 40);
   assert.deepEqual([api.seen("close").length, api.engine.running(mark)], [4, 0]);
 });
 
@@ -76,7 +77,7 @@ test("a write with autocommit off needs its COMMIT", async () => {
 
 test("after SIGKILL the session's time limit stops the statement", async () => {
   const mark = unique("mark");
-  const run = store.launch("script", `${store.slow(mark)}; SELECT 1`, { SQL_TIMEOUT_SECS: 1.5 });
+  const run = store.launch("script", `${store.slow(mark)}; SELECT 1`, SHORT_DEADLINE);
   await until(() => api.engine.running(mark), "the statement runs");
   run.kill("SIGKILL");
   await run.result;

@@ -36,6 +36,10 @@ export const CLIENT = { id: "client-1", secret: "dose-canary:/+" };
 const error = (status, error_code, message) => json(status, { error_code, message });
 const failed = (message, sql_state) => ({ state: "FAILED", sql_state, error: { error_code: "BAD_REQUEST", message } });
 
+/** Answers a poll as if the statement had not ended yet. */
+export const stillRunning = (_, { path }) =>
+  json(200, { statement_id: path.split("/").at(-1), status: { state: "RUNNING" } });
+
 export async function databricksStandIn(engine = warehouse()) {
   const tokens = tokenStore("dapi-canary");
   const statements = new Map();

@@ -3,6 +3,7 @@ import { signed } from "../../../lib/stores/dms/acs3.ts";
 import { onStandIn } from "../../support/api_stores.ts";
 import { ends, folder, sqlstep, unique, until } from "../../support/command.ts";
 import { FAULTS, json, silence } from "../../support/stand_ins/server.ts";
+import { SHORT_DEADLINE } from "../deadline.ts";
 import { SESSION_TOKEN } from "./stand_in.ts";
 
 const store = await onStandIn("dms");
@@ -121,7 +122,7 @@ test("two columns of one name are refused in every format", async () => {
 
 test("a deadline says that a write's outcome is unknown", async () => {
   const sql = `CREATE TABLE ${unique("t")} AS ${store.slow("n")}`;
-  ends(await store.exec(sql, { SQL_TIMEOUT_SECS: 0.5 }), 41, /not confirmed[^]*outcome is unknown/);
+  ends(await store.exec(sql, SHORT_DEADLINE), 41, /not confirmed[^]*outcome is unknown/);
 });
 
 test("a dump with bytes that are not UTF-8 is refused, since the API carries only text", async () => {

@@ -104,7 +104,8 @@ duckdb.test("no child or spilled file outlives a signal, SIGKILL included", asyn
     run.kill(signal);
     await run.result;
     await until(
-      () => !processes(mark).length && !temporary.list().length,
+      // A recursive listing fails if the folder goes while it is being read.
+      () => !processes(mark).length && !readdirSync(temporary.path).length,
       "all is gone",
       signal === "SIGKILL" ? 5000 : 0,
     );

@@ -1,5 +1,6 @@
 // What the two wire protocols have in common: TLS, sockets, and connections that break.
 import assert from "node:assert/strict";
+import { freePort } from "../../servers/process.ts";
 import { ends, unique, UNLIMITED } from "../../support/command.ts";
 import { proxy } from "../../support/proxy.ts";
 import { certificate, mariadb, mysql, postgres, SERVERS } from "../../support/stores.ts";
@@ -112,9 +113,7 @@ for (const { store, modes, files: [root, cert, key], encrypted, socket } of WIRE
   });
 
   store.test("a port where nothing listens is exit 40", async () => {
-    const closed = await proxy(0);
-    const SQL_DSN = dsn.replace(/:\d+/, `:${closed.port}`);
-    await closed[Symbol.asyncDispose]();
+    const SQL_DSN = dsn.replace(/:\d+/, `:${freePort()}`);
     ends(await store.scalar("SELECT 1", { SQL_DSN }), 40, /Cannot connect to 127.0.0.1/);
   });
 }

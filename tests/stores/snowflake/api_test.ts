@@ -92,7 +92,7 @@ store.test("a write whose submission goes unanswered is not sent again while it 
 store.test("a 429 that has a handle is a running statement, which is not sent again", async () => {
   const mark = unique("mark");
   api.runningStatus = 429;
-  const result = await store.exec(`CREATE TABLE ${mark} AS SELECT wait(0.3) AS n`, { SQL_TIMEOUT_SECS: 3 });
+  const result = await store.exec(`CREATE TABLE ${mark} AS SELECT wait(0.3) AS n`, { SQL_TIMEOUT_SECS: 30 });
   api.runningStatus = 202;
   assert.doesNotMatch(ends(result, 0).stderr, /Trying again/);
   assert.equal(api.engine.started(mark).length, 1);

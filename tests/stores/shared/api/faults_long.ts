@@ -3,14 +3,18 @@ import assert from "node:assert/strict";
 import { onStandIn } from "../../../support/api_stores.ts";
 import { ends, unique, UNLIMITED, until } from "../../../support/command.ts";
 import { FAULTS, json, silence, standIn } from "../../../support/stand_ins/server.ts";
+import { stillRunning } from "../../databricks/stand_in.ts";
+import { SHORT_DEADLINE } from "../../deadline.ts";
 
 const ROWS = 35;
 const WHOLE = `n\r\n${Array.from({ length: ROWS }, (_, i) => `${i + 1}\r\n`).join("")}`;
 const CSV = { SQL_OUTPUT: "out.csv" };
 /** The faults that come before the store acts, or are none. */
 const HARMLESS = ["429", "a slow reply"];
+/** Those that give a handle to poll, and their rows in pages. */
+const POLLED = ["snowflake", "bigquery", "databricks"];
 
-for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
+for (const name of [...POLLED, "dms"]) {
   const store = await onStandIn(name);
   const { api } = store;
   const test = (title, fn) => store.test(title, () => (api.reset(), fn()));
@@ -41,13 +45,6 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
     }
   });
 
-  test("a write that is only ever turned away is exit 40", async () => {
-    api.inject("submit", FAULTS[429], Infinity);
-    const { report } = ends(await store.exec("DELETE FROM t", { SQL_TIMEOUT_SECS: 0.6 }), 40, /429[^]*Timed out/);
-    assert.equal(report.committed, "no");
-    ends(await store.exec("DELETE FROM t", { SQL_DSN: api.env.SQL_DSN.replace(/:\d+/, ":2") }), 40, /Cannot connect/);
-  });
-
   test("a redirect is not followed", async () => {
     const elsewhere = await standIn(() => undefined);
     api.inject("submit", () => ({ status: 307, body: "", headers: { location: elsewhere.origin } }));
@@ -67,6 +64,8 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
   });
 
   test("each poll logs its handle and status, and the report has them too", async () => {
+    // Its submission says only PENDING, and the statement may have ended by the first poll.
+    if (name === "databricks") api.inject("poll", stillRunning);
     const { stderr, report } = ends(await store.scalar("SELECT wait(0.2) AS w", { LOG_FORMAT: "json" }), 0);
     const events = stderr.trim().split("\n").map((line) => JSON.parse(line)).filter(({ event }) => event === "status");
     assert.equal(events.length, api.seen("poll").length + 1);
@@ -79,23 +78,6 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
   });
 
   if (name === "dms") continue;
-
-  const isLastPage = ({ step, url }) => step === "page" && /partition=3|startIndex=30|chunks\/3/.test(url);
-
-  test("a last page that keeps failing, is short or is refused leaves no file", async () => {
-    const faults = [
-      [FAULTS[500], /500[^]*Timed out/],
-      [silence, /Timed out/],
-      [() => json(200, { data: [], data_array: [] }), /announced .* rows/],
-      [() => json(403, {}), /HTTP 403/],
-    ];
-    for (const [fault, message] of faults) {
-      api.reset();
-      api.inject(isLastPage, fault, Infinity);
-      const { folder } = ends(await store.rows(store.series(ROWS), { ...CSV, SQL_TIMEOUT_SECS: 3 }), 40, message);
-      assert.deepEqual(folder.list(), []);
-    }
-  });
 
   test("a page that is cut after some of its rows were written repeats none of them", async () => {
     api.pageRows = 30_000;
@@ -126,16 +108,6 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
     }
   });
 
-  test("a poll that is refused cancels the statement, and a cancel that is refused is admitted", async () => {
-    const mark = unique("mark");
-    api.inject("poll", () => json(403, {}));
-    ends(await store.scalar(store.slow(mark)), 40, /403/);
-    assert.equal(api.engine.running(mark), 0);
-    api.inject("cancel", FAULTS[500], Infinity);
-    const sql = `CREATE TABLE ${mark} AS ${store.slow("n")}`;
-    ends(await store.exec(sql, { SQL_TIMEOUT_SECS: 0.5 }), 41, /not confirmed[^]*outcome is unknown/);
-  });
-
   test("a write that finishes before its cancel is reported as landed", async () => {
     const run = store.launch("exec", `CREATE TABLE ${unique("t")} (n INT)`, { SQL_POLL_SECS: 60 });
     await run.logged(/^Statement \S+: /m);
@@ -146,7 +118,7 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
   test("a detached statement runs on, and its handle collects it", async () => {
     const mark = unique("mark");
     const sql = `SELECT n FROM (${store.series(ROWS)}) ${mark} WHERE wait(0.6) ORDER BY n`;
-    const { stdout, folder } = ends(await store.rows(sql, { SQL_DETACH: 1, SQL_TIMEOUT_SECS: 5 }), 0);
+    const { stdout, folder } = ends(await store.rows(sql, { SQL_DETACH: 1, SQL_TIMEOUT_SECS: 60 }), 0);
     const [, handle] = /^dagron::handle=(\S+)\n$/.exec(stdout);
     assert.deepEqual([folder.list(), api.seen("poll"), api.seen("cancel")], [[], [], []]);
     assert.doesNotMatch(api.seen("submit")[0].text, /"(timeout|jobTimeoutMs)"/);
@@ -168,31 +140,88 @@ for (const name of ["snowflake", "bigquery", "databricks", "dms"]) {
     ends(await store.exec(undefined, { SQL_HANDLE: "unheard-of" }), 30, /does not know this handle/);
   });
 
-  test("a handle whose polls are all turned away is still cancelled at the deadline", async () => {
-    const mark = unique("mark");
-    const { report } = ends(await store.exec(`CREATE TABLE ${mark} AS ${store.slow("n")}`, { SQL_DETACH: 1 }), 0);
-    api.inject(({ step }) => step === "poll" && !api.seen("cancel").length, FAULTS[429], Infinity);
-    const { stderr } = await store.exec(undefined, { SQL_HANDLE: report.query_id, SQL_TIMEOUT_SECS: 1 });
-    assert.doesNotMatch(stderr, /not confirmed/);
-    assert.equal(api.engine.running(mark), 0);
-  });
-
   test("a block is one statement, and its failure may have left part of its work", async () => {
     const table = unique("t");
     const block = `BEGIN ${store.create(table)}; INSERT INTO ${table} VALUES (1); SELECT * FROM missing; END`;
     assert.equal(ends(await store.exec(block), 20).report.committed, "unknown");
     assert.equal(await store.value(`SELECT count(*) FROM ${table}`), "1");
   });
+}
 
-  if (name === "databricks") continue;
+/** One step for each store, on a stand-in of its own. They run at once, so that their deadlines pass together. */
+function testAtOnce(names, title, check) {
+  Deno.test(title, async (t) => {
+    const stores = await Promise.all(names.map((name) => onStandIn(name)));
+    // Deno runs steps at once only without its sanitizers.
+    const options = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };
+    await Promise.all(
+      stores.map((store) => t.step({ ...options, name: store.name, fn: () => check(store, store.api) })),
+    );
+  });
+}
 
-  test("after SIGKILL the store stops the statement at the deadline", async () => {
+testAtOnce([...POLLED, "dms"], "a write that is only ever turned away is exit 40", async (store, api) => {
+  api.inject("submit", FAULTS[429], Infinity);
+  const { report } = ends(await store.exec("DELETE FROM t", SHORT_DEADLINE), 40, /429[^]*Timed out/);
+  assert.equal(report.committed, "no");
+  ends(await store.exec("DELETE FROM t", { SQL_DSN: api.env.SQL_DSN.replace(/:\d+/, ":2") }), 40, /Cannot connect/);
+});
+
+const isLastPage = ({ step, url }) => step === "page" && /partition=3|startIndex=30|chunks\/3/.test(url);
+
+for (
+  const [title, fault, message, deadline] of [
+    ["keeps failing", FAULTS[500], /500[^]*Timed out/, SHORT_DEADLINE],
+    ["never comes", silence, /Timed out/, SHORT_DEADLINE],
+    ["is short", () => json(200, { data: [], data_array: [] }), /announced .* rows/],
+    ["is refused", () => json(403, {}), /HTTP 403/],
+  ]
+) {
+  testAtOnce(POLLED, `a last page that ${title} leaves no file`, async (store, api) => {
+    api.pageRows = 10;
+    api.inject(isLastPage, fault, Infinity);
+    const { folder } = ends(await store.rows(store.series(ROWS), { ...CSV, ...deadline }), 40, message);
+    assert.deepEqual(folder.list(), []);
+  });
+}
+
+testAtOnce(
+  POLLED,
+  "a poll that is refused cancels the statement, and a cancel that is refused is admitted",
+  async (store, api) => {
     const mark = unique("mark");
-    const run = store.launch("scalar", store.slow(mark), { SQL_TIMEOUT_SECS: 1 });
+    api.inject("poll", () => json(403, {}));
+    ends(await store.scalar(store.slow(mark)), 40, /403/);
+    assert.equal(api.engine.running(mark), 0);
+    api.inject("cancel", FAULTS[500], Infinity);
+    const sql = `CREATE TABLE ${mark} AS ${store.slow("n")}`;
+    ends(await store.exec(sql, SHORT_DEADLINE), 41, /not confirmed[^]*outcome is unknown/);
+  },
+);
+
+testAtOnce(
+  POLLED,
+  "a handle whose polls are all turned away is still cancelled at the deadline",
+  async (store, api) => {
+    const mark = unique("mark");
+    const { report } = ends(await store.exec(`CREATE TABLE ${mark} AS ${store.slow("n")}`, { SQL_DETACH: 1 }), 0);
+    api.inject(({ step }) => step === "poll" && !api.seen("cancel").length, FAULTS[429], Infinity);
+    const { stderr } = await store.exec(undefined, { SQL_HANDLE: report.query_id, ...SHORT_DEADLINE });
+    assert.doesNotMatch(stderr, /not confirmed/);
+    assert.equal(api.engine.running(mark), 0);
+  },
+);
+
+testAtOnce(
+  ["snowflake", "bigquery"],
+  "after SIGKILL the store stops the statement at the deadline",
+  async (store, api) => {
+    const mark = unique("mark");
+    const run = store.launch("scalar", store.slow(mark), SHORT_DEADLINE);
     await until(() => api.engine.running(mark), "the statement runs");
     run.kill("SIGKILL");
     await run.result;
     await until(() => !api.engine.running(mark), "the store stops it");
     assert.equal(api.engine.started(mark)[0].error.kind, "timeout");
-  });
-}
+  },
+);
