@@ -1,8 +1,9 @@
 import { type Connect, type Connection, storeTimeoutMs } from "../../core/engine.ts";
 import { asFailure } from "../../core/failure.ts";
 import { assignments, lacking, laterSettings, optionSettings, refuseBare } from "./asked_settings.ts";
+import { connectPostgres } from "./connect.ts";
 import { holdsPlainBytes } from "./encodings.ts";
-import { connectPostgres, type Flavour } from "./session.ts";
+import type { Flavour } from "./session.ts";
 
 function startup({ dsn: { parameters } }: Connection): Record<string, string> {
   const options = parameters.get("options");

@@ -1,22 +1,21 @@
 import { pipeline } from "node:stream/promises";
 import postgres from "postgres";
 import type { Dsn } from "../../core/dsn.ts";
-import { type Connection, connectSecs, type SessionContext } from "../../core/engine.ts";
-import { Failure, messageOf } from "../../core/failure.ts";
+import type { Connection, SessionContext } from "../../core/engine.ts";
+import { Failure } from "../../core/failure.ts";
 import type { Outcome, Session, StatementIo, Transactions, TransactionState } from "../../core/session.ts";
 import { type RowSink, startResult, type TextRow } from "../../core/sink.ts";
 import type { Statement } from "../../core/statement.ts";
 import { type Column, textColumn } from "../../core/type.ts";
-import { insistUntil, within } from "../../core/waiting.ts";
+import { insistUntil } from "../../core/waiting.ts";
 import { TextRows } from "../../files/text_rows.ts";
 import { inputChunks } from "../shared/input.ts";
-import { type Address, cannotConnect, connectionLost } from "../shared/socket.ts";
+import { type Address, connectionLost } from "../shared/socket.ts";
 import { withAllBinary, withPacking } from "./binary_results.ts";
 import { inLargePieces, refusingUnread } from "./copy_input.ts";
 import { decodingQuery, foreignEncoding, holdsPlainBytes, withAsciiParameters } from "./encodings.ts";
 import { isTermination, toFailure } from "./errors.ts";
-import { firstSuitable } from "./hosts.ts";
-import { dial, type Encryption, Link, requestCancel, sslMode } from "./link.ts";
+import { dial, type Encryption, Link, requestCancel } from "./link.ts";
 import { unquoted, withJsonChecked, withNestedAsJson } from "./nested_json.ts";
 import type { WireField } from "./type_catalogue.ts";
 import { describeColumns } from "./types.ts";
@@ -46,45 +45,6 @@ export interface Setup {
   hasWrittenQuery?: string;
   /** Refuses a statement that would run outside a transaction without a setting that it needs. */
   checkBare?(statement: Statement): void;
-}
-
-const ATTEMPTS: Record<string, Encryption[]> = { disable: ["no"], allow: ["no", "yes"], prefer: ["if offered", "no"] };
-
-export async function connectPostgres(
-  flavour: Flavour,
-  connection: Connection,
-  context: SessionContext,
-): Promise<Session> {
-  const session = await firstSuitable(
-    connection,
-    flavour.port,
-    (address) => logInAt(address, flavour, connection, context),
-  );
-  return await session.configure();
-}
-
-async function logInAt(
-  address: Address,
-  flavour: Flavour,
-  connection: Connection,
-  context: SessionContext,
-): Promise<PostgresSession> {
-  const attempts: Encryption[] = address.path ? ["no"] : ATTEMPTS[sslMode(connection)] ?? ["yes"];
-  const patience = connectSecs(connection);
-
-  let first: Failure | undefined;
-  for (const encryption of attempts) {
-    const session = new PostgresSession(flavour, connection, address, context);
-    const result = await within(patience * 1000, session.logIn(encryption));
-    if (!result) throw cannotConnect(address, `the store did not answer within ${patience} s`);
-    if (result.status === "fulfilled") return session;
-    const { reason } = result;
-    const code = reason instanceof postgres.PostgresError ? reason.code : undefined;
-    first ??= reason instanceof Failure ? reason : cannotConnect(address, messageOf(reason), code);
-    // As libpq does, try the other way only if pg_hba.conf has no line for this one.
-    if (code !== "28000") break;
-  }
-  throw first;
 }
 
 export class PostgresSession implements Session, Transactions {
