@@ -1,3 +1,5 @@
+export const DAY_SECONDS = 86_400;
+
 const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?:(:\d\d)(\.\d+)?)?(?: ?(Z|[+-]\d\d(?::?\d\d)?))?)?$/i;
 
 export interface Timestamp {

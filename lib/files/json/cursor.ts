@@ -2,6 +2,7 @@
 import { Memory } from "../../core/byte_buffer.ts";
 import { checkUtf8 } from "../values/bytes.ts";
 import { Misfit, textOf } from "../values/misfit.ts";
+import { hadEscape, MORE, skipSpace, skipString, skipValue } from "./skipping.ts";
 
 export interface Token {
   source: Memory;
@@ -12,7 +13,7 @@ export interface Token {
 const encoder = new TextEncoder();
 export const BRACKET = 91;
 export const BRACE = 123;
-const [QUOTE, BACKSLASH, COMMA, COLON, END_BRACKET, END_BRACE, LETTER_N] = encoder.encode(`"\\,:]}n`);
+const [QUOTE, COMMA, COLON, END_BRACKET, END_BRACE, LETTER_N] = encoder.encode(`",:]}n`);
 
 export function wrongShape(): Misfit {
   return new Misfit("has another shape than its type, such as more dimensions or other bounds");
@@ -71,7 +72,9 @@ export class JsonCursor {
     if (first === BRACKET || first === BRACE) throw wrongShape();
     if (first !== QUOTE) return this.raw();
     const start = this.#at;
-    if (!this.#skipString()) return this.#found(this.#source, start + 1, this.#at - 1);
+    this.#at = skipString(this.#source.bytes, start, this.#end);
+    if (this.#at === MORE) throw wrongShape();
+    if (!hadEscape) return this.#found(this.#source, start + 1, this.#at - 1);
     checkUtf8(this.#source.bytes, start, this.#at);
     const content = encoder.encode(JSON.parse(textOf(this.#source.bytes, start, this.#at)));
     return this.#found(new Memory(content), 0, content.length);
@@ -80,32 +83,11 @@ export class JsonCursor {
   /** Any value, as it is written. */
   raw(): Token {
     this.#peek();
-    const { bytes } = this.#source;
     const start = this.#at;
-    for (let depth = 0; this.#at < this.#end;) {
-      const byte = bytes[this.#at];
-      const closes = byte === END_BRACKET || byte === END_BRACE;
-      if (depth === 0 && (closes || byte === COMMA || byte <= 32)) break;
-      if (byte === QUOTE) this.#skipString();
-      else this.#at++;
-      depth += closes ? -1 : byte === BRACKET || byte === BRACE ? 1 : 0;
-    }
+    const stop = skipValue(this.#source.bytes, start, this.#end);
+    // A value that is cut short fails at whatever must follow it.
+    this.#at = stop === MORE ? this.#end : stop;
     return this.#found(this.#source, start, this.#at);
-  }
-
-  /** Returns whether it has escapes. */
-  #skipString(): boolean {
-    const { bytes } = this.#source;
-    let escaped = false;
-    let at = this.#at + 1;
-    for (; at < this.#end && bytes[at] !== QUOTE; at++) {
-      if (bytes[at] !== BACKSLASH) continue;
-      escaped = true;
-      at++;
-    }
-    if (at >= this.#end) throw wrongShape();
-    this.#at = at + 1;
-    return escaped;
   }
 
   #found(source: Memory, start: number, end: number): Token {
@@ -118,7 +100,7 @@ export class JsonCursor {
 
   #peek(): number {
     const { bytes } = this.#source;
-    while (this.#at < this.#end && bytes[this.#at] <= 32) this.#at++;
+    this.#at = skipSpace(bytes, this.#at, this.#end);
     if (this.#at >= this.#end) throw wrongShape();
     return bytes[this.#at];
   }

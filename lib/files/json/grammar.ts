@@ -1,9 +1,8 @@
-// A check on the bytes, which is faster than decoding and parsing them.
+// JSON's grammar, checked on the bytes, which is faster than decoding and parsing them.
+import { ESCAPED, hexAt } from "./escapes.ts";
 
 const encoder = new TextEncoder();
 const WORDS = ["true", "false", "null"].map((word) => encoder.encode(word));
-const ESCAPED = encoder.encode('"\\/bfnrt');
-const HEX = encoder.encode("0123456789abcdefABCDEF");
 const QUOTE = 34;
 const COMMA = 44;
 const COLON = 58;
@@ -28,7 +27,7 @@ function afterDigits(bytes: Uint8Array, start: number, end: number): number {
 }
 
 /** `at` is past the opening quote. */
-function afterString(bytes: Uint8Array, at: number, end: number): number {
+export function afterString(bytes: Uint8Array, at: number, end: number): number {
   const isPlain = IS_PLAIN;
   while (at < end) {
     const byte = bytes[at++];
@@ -40,9 +39,8 @@ function afterString(bytes: Uint8Array, at: number, end: number): number {
 }
 
 function afterEscape(bytes: Uint8Array, at: number, end: number): number {
-  if (bytes[at] !== 117) return ESCAPED.includes(bytes[at]) ? at + 1 : end + 1;
-  for (let i = 1; i <= 4; i++) if (!HEX.includes(bytes[at + i])) return end + 1;
-  return at + 5;
+  if (bytes[at] !== 117) return ESCAPED[bytes[at]] ? at + 1 : end + 1;
+  return hexAt(bytes, at + 1) < 0 ? end + 1 : at + 5;
 }
 
 function afterWord(bytes: Uint8Array, at: number, end: number): number {
@@ -62,15 +60,15 @@ function afterNumber(bytes: Uint8Array, at: number, end: number): number {
 /** The brackets that would close the containers around the innermost. Reused, as each value would pay for its own. */
 const outerClosers: number[] = [];
 
-export function isJson(bytes: Uint8Array, start = 0, end = bytes.length): boolean {
+/** `at` is at the opening bracket. */
+function afterContainer(bytes: Uint8Array, at: number, end: number): number {
   let depth = 0;
   let closer = -1;
   let wantsKey = false;
-  for (let at = afterSpace(bytes, start, end); at < end; at = afterSpace(bytes, at, end)) {
+  for (; at < end; at = afterSpace(bytes, at, end)) {
     const first = bytes[at];
-    if (first === QUOTE) at = afterString(bytes, at + 1, end);
-    else if (wantsKey) break;
-    else if (first === 91 || first === 123) {
+    if (wantsKey && first !== QUOTE) break;
+    if (first === 91 || first === 123) {
       outerClosers[depth++] = closer;
       // A closing bracket's code is two above its opening one's.
       closer = first + 2;
@@ -79,15 +77,29 @@ export function isJson(bytes: Uint8Array, start = 0, end = bytes.length): boolea
         wantsKey = closer === END_OBJECT;
         continue;
       }
-    } else at = first > 57 ? afterWord(bytes, at, end) : afterNumber(bytes, at, end);
+    } else at = afterSpace(bytes, afterScalar(bytes, at, end), end);
 
-    at = afterSpace(bytes, at, end);
     for (; !wantsKey && at < end && bytes[at] === closer; at = afterSpace(bytes, at + 1, end)) {
       closer = outerClosers[--depth];
+      if (depth === 0) return at + 1;
     }
-    if (depth === 0) return at === end;
     if (bytes[at++] !== (wantsKey ? COLON : COMMA)) break;
     wantsKey = !wantsKey && closer === END_OBJECT;
   }
-  return false;
+  return end + 1;
+}
+
+function afterScalar(bytes: Uint8Array, at: number, end: number): number {
+  const first = bytes[at];
+  if (first === QUOTE) return afterString(bytes, at + 1, end);
+  return first > 57 ? afterWord(bytes, at, end) : afterNumber(bytes, at, end);
+}
+
+/** `at` is at the value's first byte. */
+export function afterJson(bytes: Uint8Array, at: number, end: number): number {
+  return bytes[at] === 91 || bytes[at] === 123 ? afterContainer(bytes, at, end) : afterScalar(bytes, at, end);
+}
+
+export function isJson(bytes: Uint8Array, start = 0, end = bytes.length): boolean {
+  return afterSpace(bytes, afterJson(bytes, afterSpace(bytes, start, end), end), end) === end;
 }

@@ -2,7 +2,7 @@
 import type { DataType } from "@uwdata/flechette";
 import type { Memory } from "../../core/byte_buffer.ts";
 import type { Type } from "../../core/type.ts";
-import type { JsonCursor } from "./json_cursor.ts";
+import type { JsonCursor } from "../json/cursor.ts";
 
 /** One column's buffers, as flechette's encoder reads them. */
 export interface ArrowData {

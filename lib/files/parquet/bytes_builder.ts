@@ -4,10 +4,10 @@ import * as arrow from "@uwdata/flechette";
 import { ByteBuffer, type Memory } from "../../core/byte_buffer.ts";
 import type { Type } from "../../core/type.ts";
 import { writeBytes } from "../cells.ts";
+import type { JsonCursor } from "../json/cursor.ts";
 import { checkUtf8, readHex } from "../values/bytes.ts";
 import { Misfit, textOf } from "../values/misfit.ts";
 import { type ArrowData, type Leaf, Offsets, type PartBuilder, Validity } from "./builder.ts";
-import type { JsonCursor } from "./json_cursor.ts";
 import { repeats } from "./repeats.ts";
 
 /** Up to this length a loop beats the call to the native copy. */

@@ -2,8 +2,8 @@
 import type { DataType } from "@uwdata/flechette";
 import { ByteBuffer, type Memory } from "../../core/byte_buffer.ts";
 import type { Packing, Type } from "../../core/type.ts";
+import type { JsonCursor } from "../json/cursor.ts";
 import { type ArrowData, type Leaf, type PartBuilder, Validity } from "./builder.ts";
-import type { JsonCursor } from "./json_cursor.ts";
 import { layoutOf, type Put } from "./layouts.ts";
 import { unpackerOf } from "./packed.ts";
 import { repeats } from "./repeats.ts";

@@ -3,7 +3,7 @@ import * as arrow from "@uwdata/flechette";
 import type { Memory } from "../../core/byte_buffer.ts";
 import type { Type } from "../../core/type.ts";
 import { readBoolean, readUuid } from "../values/bytes.ts";
-import { integerRange, readDecimal, readInteger, type Whole } from "../values/exact_numbers.ts";
+import { integerRange, readDecimal, readInteger, type Whole, writeWhole } from "../values/exact_numbers.ts";
 import { readFloat32, readFloat64 } from "../values/floats.ts";
 import { Misfit } from "../values/misfit.ts";
 import { readDate, readInstant, readTime, readTimestamp, ticksOf } from "../values/times.ts";
@@ -28,7 +28,7 @@ export function layoutOf(type: Type): Layout {
       return layout(
         arrow.int(type.bits as arrow.IntBitWidth, type.signed),
         width,
-        (bytes, start, end, out, at) => putWhole(readInteger(bytes, start, end, range), width, out.words, at),
+        (bytes, start, end, out, at) => writeWhole(readInteger(bytes, start, end, range), width, out.words, at),
       );
     }
     case "decimal": {
@@ -39,7 +39,7 @@ export function layoutOf(type: Type): Layout {
         arrow.decimal(precision, scale, width * 8 as 32 | 64 | 128),
         width,
         (bytes, start, end, out, at) =>
-          putWhole(readDecimal(bytes, start, end, precision, scale), width, out.words, at),
+          writeWhole(readDecimal(bytes, start, end, precision, scale), width, out.words, at),
       );
     }
     case "float":
@@ -57,7 +57,7 @@ export function layoutOf(type: Type): Layout {
         arrow.time(unitOf(type.precision)),
         8,
         (bytes, start, end, out, at) =>
-          putWhole(ticksOf(readTime(bytes, start, end), type.precision), 8, out.words, at),
+          writeWhole(ticksOf(readTime(bytes, start, end), type.precision), 8, out.words, at),
       );
     case "timestamp":
       return layout(arrow.timestamp(unitOf(type.precision), type.zoned ? "UTC" : null), 8, timestampPut(type));
@@ -90,7 +90,7 @@ export function putTicks(ticks: Whole, digits: number, out: DataView, at: number
   if (typeof ticks === "bigint" && (ticks >= ENDLESS_TICKS || ticks <= -ENDLESS_TICKS)) {
     throw new Misfit(digits === 9 ? "is not between 1677-09-21 and 2262-04-11" : "is over 292,000 years from 1970");
   }
-  putWhole(ticks, 8, out, at);
+  writeWhole(ticks, 8, out, at);
 }
 
 export function putDays(days: number, out: DataView, at: number): void {
@@ -101,17 +101,3 @@ export function putDays(days: number, out: DataView, at: number): void {
 const putDate: Put = (bytes, start, end, out, at) => putDays(readDate(bytes, start, end), out.words, at);
 const putFloat32: Put = (bytes, start, end, out, at) => out.words.setFloat32(at, readFloat32(bytes, start, end), true);
 const putFloat64: Put = (bytes, start, end, out, at) => out.words.setFloat64(at, readFloat64(bytes, start, end), true);
-
-/** In two's complement, least byte first. */
-function putWhole(value: Whole, width: number, out: DataView, at: number): void {
-  if (typeof value === "bigint") {
-    out.setBigInt64(at, value, true);
-    if (width === 16) out.setBigInt64(at + 8, value >> 64n, true);
-  } else if (width === 1) out.setInt8(at, value);
-  else if (width === 2) out.setInt16(at, value, true);
-  else {
-    out.setInt32(at, value | 0, true);
-    if (width >= 8) out.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
-    if (width === 16) out.setBigInt64(at + 8, value < 0 ? -1n : 0n, true);
-  }
-}

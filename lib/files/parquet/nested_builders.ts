@@ -2,11 +2,11 @@
 import * as arrow from "@uwdata/flechette";
 import type { Memory } from "../../core/byte_buffer.ts";
 import type { Field, Type } from "../../core/type.ts";
+import { BRACE, BRACKET, JsonCursor, type Token, wrongShape } from "../json/cursor.ts";
 import { textOf } from "../values/misfit.ts";
 import { addEach, type ArrowData, type Leaf, Offsets, type PartBuilder, Validity } from "./builder.ts";
 import { BytesBuilder } from "./bytes_builder.ts";
 import { FixedBuilder } from "./fixed_builder.ts";
-import { BRACE, BRACKET, JsonCursor, type Token, wrongShape } from "./json_cursor.ts";
 
 /** For a stored type. `inHex`: its binary values are spelled `\x00ff`, as they always are inside JSON. */
 export function builderFor(type: Type, inHex = true): PartBuilder {

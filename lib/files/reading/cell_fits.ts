@@ -1,6 +1,7 @@
 // A file's cell, read by its column's type: first as people write it, then through the check that copy makes.
 import type { Limits, ReadText } from "../../core/destination.ts";
 import { parseBoolean } from "../../core/parsers.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { FLOAT64, isNested, TEXT, type Type } from "../../core/type.ts";
 import { plainDigits } from "../values/exact_numbers.ts";
 import { type Fit, fitOf } from "../values/fitting.ts";
@@ -16,8 +17,7 @@ import { momentReader, plainTime } from "./written_times.ts";
 const encoder = new TextEncoder();
 /** Longer than any way to write a date or a time. */
 const LONGEST_MOMENT = 100;
-const DAY = 86_400;
-const YEAR_1 = -719_162 * DAY;
+const YEAR_1 = -719_162 * DAY_SECONDS;
 
 /** The cells are UTF-8; unless they are text, they are not empty and have no spaces around them. */
 export function cellFit(type: Type, limits: Limits, options: ReadOptions): Fit | undefined {
@@ -117,7 +117,7 @@ function keepingPlain(
   const fits = (seconds: number) => seconds >= Math.max(first, YEAR_1) && seconds <= last;
   if (type.kind !== "timestamp") {
     return (bytes, start, end) =>
-      end - start === 10 && fits(readDate(bytes, start, end) * DAY) ? undefined : fit(bytes, start, end);
+      end - start === 10 && fits(readDate(bytes, start, end) * DAY_SECONDS) ? undefined : fit(bytes, start, end);
   }
   const suffix = encoder.encode(type.zoned ? utcSuffix : "");
   if (type.zoned && !suffix.length) return fit;

@@ -97,3 +97,17 @@ export function plainDigits(bytes: Uint8Array, start: number, end: number, point
   }
   return digits;
 }
+
+/** In two's complement, least byte first, in 1, 2, 4, 8, 16 or 32 bytes. */
+export function writeWhole(value: Whole, width: number, out: DataView, at: number): void {
+  if (typeof value === "bigint") {
+    out.setBigInt64(at, value, true);
+    for (let i = 8; i < width; i += 8) out.setBigInt64(at + i, value >>= 64n, true);
+  } else if (width === 1) out.setInt8(at, value);
+  else if (width === 2) out.setInt16(at, value, true);
+  else {
+    out.setInt32(at, value | 0, true);
+    if (width >= 8) out.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
+    for (let i = 8; i < width; i += 4) out.setInt32(at + i, value < 0 ? -1 : 0);
+  }
+}

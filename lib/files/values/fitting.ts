@@ -2,6 +2,7 @@
 import { ByteBuffer } from "../../core/byte_buffer.ts";
 import { CellKind, cellKindOf, type Spelled } from "../../core/cell_kind.ts";
 import type { Limits } from "../../core/destination.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { BOOLEAN, type Type } from "../../core/type.ts";
 import { isPlainNumber, respellNumber } from "../cells.ts";
 import { checkJson, checkUtf8, readBoolean, readHex, readUuid, uuidText } from "./bytes.ts";
@@ -16,7 +17,6 @@ import { zoneNamed } from "./zones.ts";
 /** Gives the new cell, or undefined to keep it as it is. Throws a Misfit. What it gives is lent until the next call. */
 export type Fit = (bytes: Uint8Array, start: number, end: number) => Uint8Array | string | undefined;
 
-const DAY = 86_400;
 const [ONE, ZERO] = [Uint8Array.of(49), Uint8Array.of(48)];
 /** More digits than any store's decimal has. */
 const UNBOUNDED = 150_000;
@@ -140,8 +140,8 @@ function momentFit(from: Type, to: Type, { infinity, span, utcSuffix }: Limits):
       if (moment.nanos) ticksOf({ seconds: 0, nanos: moment.nanos }, Math.min(9, to.precision));
       return spellTimestamp(moment, to.zoned ? utcSuffix : "");
     }
-    if (moment.nanos || moment.seconds % DAY) throw new Misfit("has a time of day");
-    return spellDate(moment.seconds / DAY);
+    if (moment.nanos || moment.seconds % DAY_SECONDS) throw new Misfit("has a time of day");
+    return spellDate(moment.seconds / DAY_SECONDS);
   };
 }
 

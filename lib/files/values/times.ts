@@ -1,5 +1,6 @@
 // Dates, times and timestamps, from a cell's text in bytes[start, end), in the proleptic Gregorian calendar. The year
 // comes first and has four digits or more. One before Christ is `0044-03-15 BC`, `0044-03-15 (BC)` or `-0043-03-15`.
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { POWERS_OF_TEN, type Whole } from "./exact_numbers.ts";
 import { Misfit, textOf, UnclearInstant } from "./misfit.ts";
 import { type Zone, zoneNamed } from "./zones.ts";
@@ -11,7 +12,6 @@ export interface Moment {
 }
 
 const [SPACE, PLUS, DASH, POINT, COLON] = [32, 43, 45, 46, 58];
-const DAY = 86_400;
 const MONTH_LENGTHS = [0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /** The one result of `readTime` and `readTimestamp`, lent until the next call. */
@@ -66,7 +66,7 @@ export function unpackDate(bytes: Uint8Array, start: number, end: number): numbe
 /** `readTimestamp`, for a packed cell. */
 export function unpackTimestamp(bytes: Uint8Array, start: number, end: number): Moment {
   const time = end - start < 7 ? 0 : bytes[start + 4] * 3600 + bytes[start + 5] * 60 + bytes[start + 6];
-  moment.seconds = unpackDate(bytes, start, end) * DAY + time;
+  moment.seconds = unpackDate(bytes, start, end) * DAY_SECONDS + time;
   moment.nanos = end - start < 11 ? 0 : (bytes[start + 7] | bytes[start + 8] << 8 | bytes[start + 9] << 16) * 1000;
   return moment;
 }
@@ -96,7 +96,7 @@ function beforeEra(bytes: Uint8Array, start: number, end: number): number {
 /** Reads a date and its time, if any, into `moment`. Returns where the zone, if any, ends. */
 function wallClock(bytes: Uint8Array, start: number, end: number): number {
   const last = beforeEra(bytes, start, end);
-  const midnight = datePart(bytes, start, last, last < end) * DAY;
+  const midnight = datePart(bytes, start, last, last < end) * DAY_SECONDS;
   moment.nanos = 0;
   if (stop < last && bytes[stop] !== SPACE && bytes[stop] !== 84) throw new Misfit("is not a timestamp");
   moment.seconds = stop < last ? midnight + timePart(bytes, stop + 1, last) : midnight;

@@ -1,10 +1,10 @@
 // From a wall-clock time in a zone to the instant. Times are seconds since 1970.
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { Misfit, UnclearInstant } from "./misfit.ts";
 
 /** The seconds by which the zone is ahead of UTC at a wall-clock time. */
 export type Zone = (local: number) => number;
 
-const DAY = 86_400;
 const MOST_DAYS_KEPT = 50_000;
 const zones = new Map<string, Zone>();
 
@@ -31,7 +31,7 @@ function ruledZone(name: string): Zone {
   /** NaN for a day near a change of the clocks. */
   const offsetsByDay = new Map<number, number>();
   return (local) => {
-    const day = Math.floor(local / DAY);
+    const day = Math.floor(local / DAY_SECONDS);
     let offset = offsetsByDay.get(day);
     if (offset === undefined) {
       if (offsetsByDay.size === MOST_DAYS_KEPT) offsetsByDay.clear();
@@ -42,9 +42,9 @@ function ruledZone(name: string): Zone {
 }
 
 function steadyOffset(name: string, day: number): number {
-  const before = inZone(name, (day - 1) * DAY);
+  const before = inZone(name, (day - 1) * DAY_SECONDS);
   const change = before.getTimeZoneTransition("next");
-  return change && change.epochMilliseconds <= (day + 2) * DAY * 1000 ? NaN : before.offsetNanoseconds / 1e9;
+  return change && change.epochMilliseconds <= (day + 2) * DAY_SECONDS * 1000 ? NaN : before.offsetNanoseconds / 1e9;
 }
 
 function offsetNearChange(name: string, local: number): number {

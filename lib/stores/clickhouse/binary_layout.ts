@@ -1,6 +1,6 @@
 // How a column of any type lies in RowBinary. Arrays, tuples and maps are read from JSON.
 import { ByteBuffer, Memory } from "../../core/byte_buffer.ts";
-import { BRACE, BRACKET, JsonCursor, type Token, wrongShape } from "../../files/parquet/json_cursor.ts";
+import { BRACE, BRACKET, JsonCursor, type Token, wrongShape } from "../../files/json/cursor.ts";
 import { Misfit, textOf } from "../../files/values/misfit.ts";
 import { typeArguments } from "../shared/type_names.ts";
 import { type Put, putByte, putLength, scalarPut, textPut } from "./binary_scalars.ts";

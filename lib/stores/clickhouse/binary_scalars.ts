@@ -1,9 +1,10 @@
 // Single values in RowBinary. The server takes any bytes as they come, so each is checked here.
 import { isIPv4, isIPv6 } from "node:net";
 import { ByteBuffer } from "../../core/byte_buffer.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import type { Type } from "../../core/type.ts";
 import { readBoolean, readUuid } from "../../files/values/bytes.ts";
-import { integerRange, readDecimal, readInteger, type Whole } from "../../files/values/exact_numbers.ts";
+import { integerRange, readDecimal, readInteger, type Whole, writeWhole } from "../../files/values/exact_numbers.ts";
 import { readFloat32, readFloat64 } from "../../files/values/floats.ts";
 import { Misfit, textOf } from "../../files/values/misfit.ts";
 import { spellSpan } from "../../files/values/plain_times.ts";
@@ -15,7 +16,6 @@ import { contentOf, enumMembers, familyOf, typeOf } from "./types.ts";
 /** Adds the value that bytes[start, end) spell. Throws a Misfit. */
 export type Put = (bytes: Uint8Array, start: number, end: number, out: ByteBuffer) => void;
 
-const DAY = 86_400;
 const UTC = zoneNamed("UTC");
 /** The seconds whose nanoseconds fit 64 bits. */
 const NANOSECOND_SPAN = 9_223_372_035;
@@ -77,19 +77,9 @@ export function putLength(length: number, out: ByteBuffer): void {
   putByte(length, out);
 }
 
-/** Two's complement, least byte first. */
 function putWhole(value: Whole, width: number, out: ByteBuffer): void {
-  const { words } = out.reserve(width + 8);
-  const at = out.size;
+  writeWhole(value, width, out.reserve(width + 8).words, out.size);
   out.size += width;
-  if (typeof value === "bigint") {
-    for (let i = 0; i < width; i += 8, value >>= 64n) words.setBigUint64(at + i, value, true);
-    return;
-  }
-  // What is written past a narrow value is written over by the next.
-  words.setInt32(at, value, true);
-  words.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
-  for (let i = 8; i < width; i += 4) words.setInt32(at + i, value < 0 ? -1 : 0);
 }
 
 function putBytes(bytes: Uint8Array, start: number, end: number, out: ByteBuffer): void {
@@ -156,7 +146,9 @@ function datePut(isWide: boolean, calendar: Calendar): Put {
   return (bytes, start, end, out) => {
     const day = readDate(bytes, start, end);
     if (day < first || day > last) {
-      throw new Misfit(`is not between ${spellSpan([first * DAY, last * DAY]).replaceAll(" 00:00:00", "")}`);
+      throw new Misfit(
+        `is not between ${spellSpan([first * DAY_SECONDS, last * DAY_SECONDS]).replaceAll(" 00:00:00", "")}`,
+      );
     }
     putWhole(day, isWide ? 4 : 2, out);
   };
@@ -164,8 +156,8 @@ function datePut(isWide: boolean, calendar: Calendar): Put {
 
 function instantPut({ precision }: Type & { kind: "timestamp" }, isWide: boolean, calendar: Calendar): Put {
   const reach = isWide ? NANOSECOND_SPAN * 10 ** (9 - precision) : 0xffff_ffff;
-  const first = isWide ? Math.max(-reach, calendar.first * DAY) : 0;
-  const last = Math.min(reach, (calendar.last + 1) * DAY - 1);
+  const first = isWide ? Math.max(-reach, calendar.first * DAY_SECONDS) : 0;
+  const last = Math.min(reach, (calendar.last + 1) * DAY_SECONDS - 1);
   return (bytes, start, end, out) => {
     const moment = readInstant(bytes, start, end, UTC);
     if (moment.seconds < first || moment.seconds > last) {

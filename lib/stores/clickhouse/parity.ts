@@ -1,4 +1,5 @@
 import { type Cell, INTEGER_LISTS, isIntegerList, type ParityDialect } from "../../core/parity.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { isNested } from "../../core/type.ts";
 import { canonical, cutAnyFraction, withCommas, withoutNeedlessDecimals, ZERO_BITS } from "../shared/canonical.ts";
 import { literalColumn, type LiteralStyle } from "../shared/nested.ts";
@@ -25,8 +26,6 @@ function inTwoHalves(sql: string): string {
   const padded = replace(`concat('${"0".repeat(19)}', replaceOne(toString(${low}), '-', ''))`, "^0*([0-9]{19})", "\\1");
   return `if(toString(${high}) = '0', toString(${low}), concat(toString(${high}), ${padded}))`;
 }
-
-const DAY_SECONDS = 86_400;
 
 /** A column can hold days that the server spells as the last that it knows, or as its first. Those go as stored. */
 function withinCalendar(text: string, { sql, kind, typeName }: Cell, version: string): string {

@@ -1,4 +1,5 @@
 import type { Destination, Limits } from "../../core/destination.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { holdsInstants, isNested, plainDecimalSizes, type Type } from "../../core/type.ts";
 import { createTableWith } from "../shared/sql_writer.ts";
 import { duckdb } from "./dialect.ts";
@@ -8,11 +9,10 @@ import { DuckDbWriter, hasUnion } from "./writer.ts";
 
 const MOST_DIGITS = 38;
 const INTEGERS = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"];
-const DAY = 86_400;
 /** As far as 32 bits of days, and 64 bits of microseconds and of nanoseconds, reach. Each starts with a whole day. */
-const DATES: [number, number] = [-2_147_483_646 * DAY, 2_147_483_646 * DAY];
-const MICROSECONDS: [number, number] = [-106_751_991 * DAY, 9_223_372_036_854];
-const NANOSECONDS: [number, number] = [-106_751 * DAY, 9_223_372_036];
+const DATES: [number, number] = [-2_147_483_646 * DAY_SECONDS, 2_147_483_646 * DAY_SECONDS];
+const MICROSECONDS: [number, number] = [-106_751_991 * DAY_SECONDS, 9_223_372_036_854];
+const NANOSECONDS: [number, number] = [-106_751 * DAY_SECONDS, 9_223_372_036];
 
 export const destination: Destination = {
   // A table cannot have a struct whose fields have no names.

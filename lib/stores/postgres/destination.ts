@@ -1,5 +1,6 @@
 import type { Ask } from "../../core/catalog.ts";
 import type { Destination, NewColumn } from "../../core/destination.ts";
+import { DAY_SECONDS } from "../../core/timestamps.ts";
 import { innermostElement, isNested, type Type } from "../../core/type.ts";
 import { createTableWith } from "../shared/sql_writer.ts";
 import { ownBinary } from "./binary_copy.ts";
@@ -9,11 +10,10 @@ import { ownValueOf, strictTexts } from "./file_text.ts";
 import { nestedLiteral } from "./nested_literal.ts";
 import { PostgresWriter } from "./writer.ts";
 
-const DAY = 86_400;
 /** From 4714-11-24 BC, to the ends of the years 5874897 and 294276. */
-const FIRST_MOMENT = -2_440_588 * DAY;
-const DATES: [number, number] = [FIRST_MOMENT, 2_145_042_905 * DAY];
-const TIMESTAMPS: [number, number] = [FIRST_MOMENT, 106_762_940 * DAY - 1];
+const FIRST_MOMENT = -2_440_588 * DAY_SECONDS;
+const DATES: [number, number] = [FIRST_MOMENT, 2_145_042_905 * DAY_SECONDS];
+const TIMESTAMPS: [number, number] = [FIRST_MOMENT, 106_762_940 * DAY_SECONDS - 1];
 const LONGEST_VARCHAR = 10_485_760;
 
 export const destination: Destination = {

@@ -1,4 +1,4 @@
-import { isJson } from "./valid_json.ts";
+import { isJson } from "../../files/json/grammar.ts";
 
 /**
  * For stores whose JSON type admits more than JSON does. Bare NaN and infinities become our strings, trailing commas

@@ -5,9 +5,9 @@ import { ByteBuffer, Memory } from "../../core/byte_buffer.ts";
 import { cellKindOf, paddingOf } from "../../core/cell_kind.ts";
 import { type RawColumn, type RowSink, type RowTarget, startResult } from "../../core/sink.ts";
 import { isNested, OTHER, type Type } from "../../core/type.ts";
+import { isJson } from "../../files/json/grammar.ts";
 import { LiteralReader, type LiteralSyntax, Shape } from "./literal_reader.ts";
 import { strictJson } from "./loose_json.ts";
-import { isJson } from "./valid_json.ts";
 
 export interface LiteralStyle extends LiteralSyntax {
   /** How the store spells a value that is not nested, where that is not as its type suggests. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { isJson } from "../../../lib/stores/shared/valid_json.ts";
+import { isJson } from "../../../lib/files/json/grammar.ts";
 
 function parses(text) {
   try {

@@ -9,8 +9,9 @@ import type { Log } from "../../../core/log.ts";
 import type { RowSink } from "../../../core/sink.ts";
 import { within } from "../../../core/waiting.ts";
 import { MAX_ROW_BYTES } from "../../../files/budget.ts";
+import { MORE, skipValue } from "../../../files/json/skipping.ts";
 import { chunksOf, excerptOf, Http, originOf } from "../http.ts";
-import { findArray, malformed, MORE, parseEnvelope, skipValue } from "./json_scan.ts";
+import { findArray, malformed, parseEnvelope } from "./json_scan.ts";
 import { Busy, retrying } from "./retry.ts";
 
 export interface ApiRequest {

@@ -3,13 +3,15 @@ import { Batch } from "../../../core/batch.ts";
 import { ByteBuffer } from "../../../core/byte_buffer.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { RowTarget } from "../../../core/sink.ts";
-import { findArray, malformed, MORE, parseEnvelope, skipSpace, skipValue, unescape } from "./json_scan.ts";
+import { unescape } from "../../../files/json/escapes.ts";
+import { isJson } from "../../../files/json/grammar.ts";
+import { hadEscape, MORE, skipSpace, skipString, skipValue } from "../../../files/json/skipping.ts";
+import { findArray, malformed, parseEnvelope } from "./json_scan.ts";
 
 /** What stands before, between and after the cells of a row. */
 export type Framing = [open: string, between: string, close: string];
 
 const ROW_SEPARATOR = Uint8Array.of(44);
-const LITERAL = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?)$/i;
 
 /** Passes over these bytes, with any white space before each. */
 function expect(bytes: Uint8Array, at: number, pattern: Uint8Array): number {
@@ -19,16 +21,6 @@ function expect(bytes: Uint8Array, at: number, pattern: Uint8Array): number {
     else if (bytes[at] > 32) throw malformed("a row does not fit the columns");
   }
   return at;
-}
-
-/** Checks a cell that has no quotes or brackets. Digits alone, the common case, need no pattern. */
-function checkLiteral(bytes: Uint8Array, start: number, end: number): void {
-  let at = start;
-  while (at < end && bytes[at] >= 48 && bytes[at] <= 57) at++;
-  if (at === end && at > start) return;
-  let text = "";
-  for (at = start; at < end; at++) text += String.fromCharCode(bytes[at]);
-  if (!LITERAL.test(text)) throw malformed("a value is not JSON");
 }
 
 /** Reads the pages of one result set. */
@@ -124,24 +116,17 @@ export class JsonRows {
       if ((at = skipSpace(bytes, at)) >= length) return MORE;
       const first = bytes[at];
       if (first === 34) {
-        let hasEscape = false;
-        for (spans[span] = ++at;; at++) {
-          if (at >= length) return MORE;
-          const byte = bytes[at];
-          if (byte === 34) break;
-          if (byte !== 92) continue;
-          hasEscape = true;
-          at++;
-        }
-        spans[span + 1] = at++;
-        if (hasEscape) this.#escaped[escapes++] = span;
+        spans[span] = at + 1;
+        if ((at = skipString(bytes, at)) === MORE) return MORE;
+        spans[span + 1] = at - 1;
+        if (hadEscape) this.#escaped[escapes++] = span;
         continue;
       }
       const start = at;
       if ((at = skipValue(bytes, at)) === MORE) return MORE;
       const isNull = at - start === 4 && first === 110 && bytes[at - 3] === 117 && bytes[at - 2] === 108 &&
         bytes[at - 1] === 108;
-      if (!isNull && (first | 32) !== 123) checkLiteral(bytes, start, at);
+      if (!isNull && (first | 32) !== 123 && !isJson(bytes, start, at)) throw malformed("a value is not JSON");
       spans[span] = isNull ? -1 : start;
       spans[span + 1] = at;
     }
@@ -149,6 +134,7 @@ export class JsonRows {
     while (escapes) {
       const cell = this.#escaped[--escapes];
       spans[cell + 1] = unescape(bytes, spans[cell], spans[cell + 1]);
+      if (spans[cell + 1] < 0) throw malformed("a string has a broken escape");
     }
     return at;
   }
