@@ -29,6 +29,8 @@ export interface RowSink {
   readonly readsTimes?: boolean;
   /** It reads `packed` columns, which spares a binary protocol the spelling of values that would only be parsed. */
   readonly takesPacked?: boolean;
+  /** JSON inside a list, a struct or a map comes as a string of its text, so that its `null` is not taken for NULL. */
+  readonly takesQuotedJson?: boolean;
   /** It passes every cell on unread, in the store's binary form. The store's `OwnBinary` says for which columns it may. */
   readonly takesOwnBinary?: boolean;
 }
@@ -50,6 +52,7 @@ export function forwardingTo(sink: RowSink): RowSink {
     small: sink.small,
     readsTimes: sink.readsTimes,
     takesPacked: sink.takesPacked,
+    takesQuotedJson: sink.takesQuotedJson,
     takesOwnBinary: sink.takesOwnBinary,
   };
 }
@@ -61,7 +64,8 @@ export function spelledIn(zone: string | undefined, sink: RowSink): RowSink {
   return { ...forwardingTo(sink), columns: (columns) => sink.columns(columns.map(placed)) };
 }
 
-export type Rewrite = (cell: Uint8Array) => string | Uint8Array;
+/** `quotesJson` is the sink's `takesQuotedJson`. */
+export type Rewrite = (cell: Uint8Array, quotesJson?: boolean) => string | Uint8Array;
 
 /** A column whose cells have to be rewritten to fit its description. */
 export type RawColumn = Column & { rewrite?: Rewrite };
@@ -80,7 +84,7 @@ export function startResult(sink: RowSink, columns: RawColumn[]): RowTarget {
           const start = spans[i++];
           const end = spans[i++];
           if (start < 0) builder.addNull();
-          else if (rewrite) builder.add(rewrite(bytes.subarray(start, end)));
+          else if (rewrite) builder.add(rewrite(bytes.subarray(start, end), direct.takesQuotedJson));
           else builder.addBytes(bytes, start, end);
         }
       }

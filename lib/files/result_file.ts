@@ -37,6 +37,10 @@ export class ResultFile implements RowSink {
     return this.typed;
   }
 
+  get takesQuotedJson(): boolean {
+    return this.typed;
+  }
+
   columns(columns: Column[]): void {
     if (this.described) throw secondResult();
     if (!columns.length) throw new Failure("sql", "Cannot write the result: it has no columns");

@@ -5,6 +5,7 @@ import { conformance } from "../stores/conformance.ts";
 import { SHORT_DEADLINE } from "../stores/deadline.ts";
 import { ends, unique, UNLIMITED, until } from "../support/command.ts";
 import { parity } from "../support/parity.ts";
+import { askDuckDb, parquetOf } from "../support/parquet.ts";
 import { FAULTS, json, standIn } from "../support/stand_ins/server.ts";
 import { like, postgres } from "../support/stores.ts";
 import { nanosecondCheck, parityChecks, spellByCasts } from "./parity_checks.ts";
@@ -66,6 +67,11 @@ trino.test("every type keeps its exact value", async () => {
   const sql = `SELECT ${cases.map(([value], i) => `${value} AS c${i}`)}`;
   const wanted = `{${cases.map(([, spelled], i) => `"c${i}":${spelled}`)}}\n`;
   assert.equal(await trino.ndjson(sql, { TZ: "America/New_York" }), wanted);
+});
+
+trino.test("JSON's null in an array stays JSON in Parquet", async () => {
+  const path = await parquetOf(trino, `SELECT ARRAY[JSON 'null', NULL, JSON '"x"'] AS docs`);
+  assert.deepEqual(await askDuckDb(`SELECT docs::VARCHAR[] AS docs FROM '${path}'`), [{ docs: ["null", null, '"x"'] }]);
 });
 
 trino.test("a script's session carries over: schema, properties, zone and prepared statements", async () => {

@@ -54,8 +54,7 @@ export class BytesBuilder implements PartBuilder {
   }
 
   addJson(cursor: JsonCursor): void {
-    const { type } = this;
-    const asWritten = type.kind === "json" || type.kind === "other" && cursor.atObject();
+    const asWritten = this.type.kind === "other" && cursor.atObject();
     const { source, start, end } = asWritten ? cursor.raw() : cursor.scalar();
     this.addFromJson(source, start, end);
   }

@@ -71,7 +71,7 @@ export function bigqueryColumn(field: SchemaField): RawColumn {
   const column = { name, typeName: mode === "REPEATED" ? `ARRAY<${typeName}>` : typeName, type: typeOf(field) };
   if (!isNested(column.type)) return { ...column, ...leafOf(field) };
   const write = writerOf(field);
-  return { ...column, rewrite: (cell) => write(parseEnvelope(cell)) };
+  return { ...column, rewrite: (cell, quotesJson) => write(parseEnvelope(cell), quotesJson) };
 }
 
 function leafOf(field: SchemaField): Leaf {
@@ -93,33 +93,34 @@ function typeOf(field: SchemaField): Type {
   return type.kind === "decimal" && precision ? { kind: "decimal", precision: +precision, scale: +scale } : type;
 }
 
-type Writer = (value: unknown) => string;
+type Writer = (value: unknown, quotesJson?: boolean) => string;
 
 /** `[{"v":{"f":[{"v":"7"}]}}]` becomes `[{"name":7}]`. */
 function writerOf(field: SchemaField): Writer {
   let write: Writer;
   if (field.mode === "REPEATED") write = listWriter(field);
   else write = field.fields ? recordWriter(field.fields) : scalar(field);
-  return (value) => value === null ? "null" : write(value);
+  return (value, quotesJson) => value === null ? "null" : write(value, quotesJson);
 }
 
 function listWriter(field: SchemaField): Writer {
   const write = writerOf({ ...field, mode: undefined });
-  return (cells) => Array.isArray(cells) ? `[${cells.map((cell) => write(cell?.v))}]` : misfit();
+  return (cells, quotesJson) =>
+    Array.isArray(cells) ? `[${cells.map((cell) => write(cell?.v, quotesJson))}]` : misfit();
 }
 
 function recordWriter(fields: SchemaField[]): Writer {
   const parts = fields.map((field) => ({ key: JSON.stringify(field.name), write: writerOf(field) }));
-  return (record) => {
+  return (record, quotesJson) => {
     const cells = (record as { f?: unknown } | undefined)?.f;
     if (!Array.isArray(cells) || cells.length !== parts.length) misfit();
-    return `{${parts.map(({ key, write }, i) => `${key}:${write(cells[i]?.v)}`)}}`;
+    return `{${parts.map(({ key, write }, i) => `${key}:${write(cells[i]?.v, quotesJson)}`)}}`;
   };
 }
 
 function scalar(field: SchemaField): Writer {
   const write = leafWriter(leafOf(field));
-  return (text) => typeof text === "string" ? write(text) : misfit();
+  return (text, quotesJson) => typeof text === "string" ? write(text, quotesJson) : misfit();
 }
 
 function misfit(): never {

@@ -15,8 +15,8 @@ export function rewriteOf(type: Type): Rewrite | undefined {
   if (type.kind === "decimal") return (type.scale ?? 0) > 6 ? withoutExponent : undefined;
   if (!isNested(type)) return undefined;
   const read = readerOf(type);
-  return (cell) => {
-    const tokens = new Tokens(decoder.decode(cell));
+  return (cell, quotesJson) => {
+    const tokens = new Tokens(decoder.decode(cell), quotesJson);
     const json = read(tokens);
     return tokens.ended ? json : misfit();
   };
@@ -35,7 +35,7 @@ class Tokens {
   readonly #tokens: string[];
   #at = 0;
 
-  constructor(text: string) {
+  constructor(text: string, readonly quotesJson?: boolean) {
     this.#tokens = text.match(/"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+|\S/gs) ?? [];
   }
 
@@ -104,7 +104,7 @@ function notNullReaderOf(type: Type): Reader {
       tokens.items("{", "}", (i) => `${JSON.stringify(tokens.key())}:${fields[i]?.(tokens) ?? misfit()}`);
   }
   const write = leafWriter({ type, rewrite: rewriteOf(type) });
-  return (tokens) => write(tokens.text());
+  return (tokens) => write(tokens.text(), tokens.quotesJson);
 }
 
 /** A key in JSON is a string, whatever its type. */

@@ -2,23 +2,49 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { CellKind, cellKindOf } from "../../core/cell_kind.ts";
 import type { RawColumn } from "../../core/sink.ts";
-import type { Column } from "../../core/type.ts";
+import { type Column, leavesOf, type Type } from "../../core/type.ts";
+import { postgres } from "./dialect.ts";
 
 /** The statement with its nested columns as JSON. A CTE can hold a write with RETURNING; a subquery cannot. */
-export function withNestedAsJson(sql: string, columns: Column[]): string {
+export function withNestedAsJson(sql: string, columns: Column[], quotesJson?: boolean): string {
   const names = columns.map((_, i) => `c${i}`);
-  const list = columns.map(({ spelling, typeName }, i) => spelling === "json" ? asJson(`c${i}`, typeName) : `c${i}`);
+  const list = columns.map((column, i) => column.spelling === "json" ? asJson(`c${i}`, column, quotesJson) : `c${i}`);
   return `WITH sqlstep_rows(${names.join(", ")}) AS (${sql}\n) SELECT ${list.join(", ")} ` +
     // The OFFSET keeps the server from working a column out once for each mention of it.
     "FROM (SELECT * FROM sqlstep_rows OFFSET 0) sqlstep_once";
 }
 
 /** JSON has no bounds, so a value that holds an array which does not start at 1 stays the server's text. */
-function asJson(column: string, typeName: string): string {
+function asJson(column: string, { type, typeName }: Column, quotesJson?: boolean): string {
   const hasBounds = typeName.endsWith("[]")
     ? `replace(array_dims(${column}), '[1:', '') LIKE '%[%'`
     : `${column}::text LIKE '%]=%' AND ${column}::text ~ '[[]-?[0-9]+:-?[0-9]+[]]='`;
-  return `CASE WHEN ${hasBounds} THEN pg_catalog.to_json(${column}::text) ELSE pg_catalog.to_json(${column}) END`;
+  const json = quotesJson ? withJsonQuoted(column, type) : toJson(column);
+  return `CASE WHEN ${hasBounds} THEN ${toJson(`${column}::text`)} ELSE ${json} END`;
+}
+
+function toJson(value: string): string {
+  return `pg_catalog.to_json(${value})`;
+}
+
+/** Like `toJson`, but JSON inside the value becomes a string. An array of more dimensions stays the server's text. */
+function withJsonQuoted(value: string, type: Type, depth = 0): string {
+  if (!leavesOf(type).some(({ kind }) => kind === "json")) return toJson(value);
+  if (type.kind === "struct") {
+    const fields = type.fields.map((field) => {
+      const name = postgres.name(field.name!);
+      return `${withJsonQuoted(`(${value}).${name}`, field.type, depth)} AS ${name}`;
+    });
+    // IS NULL would also hold for a row whose fields are all NULL.
+    return `(SELECT ${toJson("r.*")} FROM (SELECT ${fields.join(", ")}) r WHERE pg_catalog.num_nulls(${value}) = 0)`;
+  }
+  if (type.kind !== "list") return toJson(`${value}::text`);
+  if (type.element.kind === "json") return toJson(`${value}::text[]`);
+  const [index, element] = [`i${depth}`, `(${value})[i${depth}]`];
+  const elements = `ARRAY(SELECT ${withJsonQuoted(element, type.element, depth + 1)} ` +
+    `FROM pg_catalog.generate_subscripts(${value}, 1) ${index} ORDER BY ${index})`;
+  return `CASE WHEN pg_catalog.array_ndims(${value}) > 1 THEN ${toJson(`${value}::text`)} ` +
+    `WHEN ${value} IS NOT NULL THEN ${toJson(elements)} END`;
 }
 
 /** For a database that holds plain bytes: a string in JSON that is not UTF-8 is written as binary, as text is. */

@@ -217,7 +217,7 @@ export class PostgresSession implements Session, Transactions {
       await this.ask("SET client_encoding = 'UTF8'");
       text = (await this.ask(decodingQuery(text, encoding), 1))[0][0]!;
     }
-    const { sql, columns } = await this.#describe(text, !!sink.readsTimes);
+    const { sql, columns } = await this.#describe(text, sink);
     if (columns) await this.#keepValuesExact(columns);
     const asSent = columns && this.#inFormatFor(sink, columns);
     const outcome = await this.#execute(sql, sql === statement.text, asSent && sink, asSent);
@@ -246,19 +246,19 @@ export class PostgresSession implements Session, Transactions {
   }
 
   /** The statement's columns, if it has any, and the text to send for them. */
-  async #describe(text: string, readsTimes: boolean): Promise<{ sql: string; columns?: Column[] }> {
+  async #describe(text: string, sink: RowSink): Promise<{ sql: string; columns?: Column[] }> {
     const fields = await this.#fieldsOf(text);
     if (!fields.length) return { sql: text };
     const { hasToJson } = this.flavour;
     const columns = await describeColumns(fields, (sql, width) => this.ask(sql, width), hasToJson);
     // JSON has ISO dates whatever the DateStyle. Setting that instead would change the query's own casts to text.
-    const restyles = readsTimes && hasToJson && !(this.link.reported.get("DateStyle") ?? "ISO").startsWith("ISO");
+    const restyles = sink.readsTimes && hasToJson && !(this.link.reported.get("DateStyle") ?? "ISO").startsWith("ISO");
     const restyled = ({ type }: Column) => restyles && (type.kind === "date" || type.kind === "timestamp");
     const asSent = columns.map((column): Column => restyled(column) ? { ...column, spelling: "json" } : column);
     if (!asSent.some(({ spelling }) => spelling === "json")) return { sql: text, columns };
 
     // Some statements, such as CALL, cannot be wrapped. Their arrays stay the server's text.
-    const wrapped = withNestedAsJson(text, asSent);
+    const wrapped = withNestedAsJson(text, asSent, sink.takesQuotedJson);
     const guarded = this.state === "open";
     if (guarded) await this.ask("SAVEPOINT sqlstep");
     const fits = await this.#fieldsOf(wrapped).then(

@@ -38,12 +38,14 @@ export class LiteralReader {
   #source = new Memory(new Uint8Array(0));
   #out = new ByteBuffer(0);
   #end = 0;
+  #quotesJson = false;
   /** Of the latest quoted string. */
   #hadEscape = false;
 
   constructor(readonly syntax: LiteralSyntax) {}
 
-  read(shape: Shape, source: Memory, start: number, end: number, out: ByteBuffer): void {
+  read(shape: Shape, source: Memory, start: number, end: number, out: ByteBuffer, quotesJson: boolean): void {
+    this.#quotesJson = quotesJson;
     this.#source = source;
     this.#out = out;
     this.#end = end;
@@ -163,6 +165,7 @@ export class LiteralReader {
 
   #write({ kind, scale }: Shape, source: Memory, start: number, end: number): void {
     const out = this.#out;
+    if (kind === CellKind.json && this.#quotesJson) kind = CellKind.text;
     out.size = writeJson(kind, scale, source, start, end, out.reserve((end - start) * 6 + scale + 16), out.size);
   }
 

@@ -3,7 +3,7 @@
 import type { Batch } from "../../core/batch.ts";
 import { ByteBuffer, Memory } from "../../core/byte_buffer.ts";
 import { cellKindOf, paddingOf } from "../../core/cell_kind.ts";
-import { type RawColumn, type RowSink, type RowTarget, startResult } from "../../core/sink.ts";
+import { type RawColumn, type Rewrite, type RowSink, type RowTarget, startResult } from "../../core/sink.ts";
 import { isNested, OTHER, type Type } from "../../core/type.ts";
 import { isJson } from "../../files/json/grammar.ts";
 import { LiteralReader, type LiteralSyntax, Shape } from "./literal_reader.ts";
@@ -15,7 +15,7 @@ export interface LiteralStyle extends LiteralSyntax {
 }
 
 /** Adds a cell's JSON to `out`, or nothing if the cell is JSON already. */
-type AddJson = (source: Memory, start: number, end: number, out: ByteBuffer) => void;
+type AddJson = (source: Memory, start: number, end: number, out: ByteBuffer, quotesJson?: boolean) => void;
 
 /** `addJson` does what `rewrite` does, without making an object for each cell. */
 export type LiteralColumn = RawColumn & { addJson?: AddJson };
@@ -35,8 +35,12 @@ export function literalColumn(
     return column.rewrite === strictJson ? { ...column, addJson: addIfLoose } : column;
   }
   const [reader, shape, scratch] = [new LiteralReader(style), shapeOf(type, style), new ByteBuffer(0)];
-  const addJson: AddJson = (source, start, end, out) => reader.read(shape, source, start, end, out);
-  const rewrite = (cell: Uint8Array) => (addJson(new Memory(cell), 0, cell.length, scratch), scratch.take());
+  const addJson: AddJson = (source, start, end, out, quotesJson) =>
+    reader.read(shape, source, start, end, out, !!quotesJson);
+  const rewrite: Rewrite = (cell, quotesJson) => {
+    addJson(new Memory(cell), 0, cell.length, scratch, quotesJson);
+    return scratch.take();
+  };
   return { name, typeName, type, rewrite, addJson };
 }
 
@@ -48,6 +52,7 @@ export function startLiteralResult(sink: RowSink, columns: LiteralColumn[]): Row
   );
   if (!columns.some(({ addJson }) => addJson)) return target;
   const out = new ByteBuffer(1 << 18);
+  const { takesQuotedJson } = sink;
   const rows = (batch: Batch) => {
     const { spans, used } = batch;
     const source = new Memory(batch.bytes);
@@ -55,7 +60,7 @@ export function startLiteralResult(sink: RowSink, columns: LiteralColumn[]): Row
     for (const [column, { addJson }] of columns.entries()) {
       for (let i = column * 2; addJson && i < used; i += columns.length * 2) {
         const from = out.size;
-        if (spans[i] >= 0) addJson(source, spans[i], spans[i + 1], out);
+        if (spans[i] >= 0) addJson(source, spans[i], spans[i + 1], out, takesQuotedJson);
         if (out.size === from) continue;
         spans[i] = from;
         spans[i + 1] = out.size;

@@ -10,7 +10,9 @@ import {
   integerType,
   isNested,
   JSON_TYPE,
+  mapLeaves,
   OTHER,
+  TEXT,
   type Type,
   UUID,
 } from "../../core/type.ts";
@@ -48,7 +50,9 @@ const UNBOUNDED = 2 ** 31 - 1;
 export function trinoColumn({ name, type: typeName, typeSignature }: z.infer<typeof TrinoColumn>): RawColumn {
   const column = { name, typeName, type: typeOf(typeSignature) };
   if (column.type.kind === "binary") return { ...column, rewrite: bytesOfBase64 };
-  return isNested(column.type) ? { ...column, rewrite: (cell) => nested(column.type, parseCell(cell)) } : column;
+  if (!isNested(column.type)) return column;
+  const quoted = mapLeaves(column.type, (leaf) => leaf.kind === "json" ? TEXT : leaf);
+  return { ...column, rewrite: (cell, quotesJson) => nested(quotesJson ? quoted : column.type, parseCell(cell)) };
 }
 
 function typeOf({ rawType, arguments: parts = [] }: Signature): Type {

@@ -35,14 +35,15 @@ export function compactJson(cell: string | Uint8Array): Uint8Array {
 }
 
 /** Gives a value inside an array, map or struct the JSON that it would have in a column of its own. */
-export function leafWriter(leaf: Leaf): (text: string) => string {
+export function leafWriter(leaf: Leaf): (text: string, quotesJson?: boolean) => string {
   const { rewrite } = leaf;
   const [kind, scale] = [cellKindOf(leaf), paddingOf(leaf)];
   if (kind === CellKind.text && !rewrite) return (text) => JSON.stringify(text);
-  return (text) => {
+  return (text, quotesJson) => {
     if (kind === CellKind.number && !scale && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return text;
     const cell = encoder.encode(text);
-    return decoder.decode(asJson(kind, scale, rewrite ? bytesOf(rewrite(cell)) : cell));
+    const json = decoder.decode(asJson(kind, scale, rewrite ? bytesOf(rewrite(cell)) : cell));
+    return quotesJson && kind === CellKind.json ? JSON.stringify(json) : json;
   };
 }
 
