@@ -7,7 +7,8 @@ async function start(name, parent, initialize, extra) {
   const folder = serverFolder(parent, name);
   const port = freePort();
   const socket = join(folder, "socket");
-  const base = ["--no-defaults", `--datadir=${join(folder, "data")}`];
+  // A server that starts deletes all temporary tables in its tmpdir, even those that another server is using.
+  const base = ["--no-defaults", `--datadir=${join(folder, "data")}`, `--tmpdir=${serverFolder(folder, "tmp")}`];
   await initialize(tool, base, { cwd: folder, ...UNPRIVILEGED });
   const args = [
     ...base,
