@@ -71,7 +71,9 @@ async function* run(session, body, parameters) {
   if (killed) {
     const where = `query LIKE concat('%id:', '${killed}%')`;
     const found = keeper.query(`KILL QUERY WHERE ${where}`, format);
-    while (keeper.query(`SELECT count() FROM system.processes WHERE ${where}`).trim() !== "0") {
+    const runs = () => keeper.query(`SELECT count() FROM system.processes WHERE ${where}`).trim() !== "0";
+    // SYNC waits only for what it has found: a query that starts just after the KILL goes on.
+    while (found.includes(killed) && runs()) {
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     return yield found;
