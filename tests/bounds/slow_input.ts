@@ -1,5 +1,6 @@
 // SQL that is made to be slow to read.
 import assert from "node:assert/strict";
+import process from "node:process";
 import { parsePipeline } from "../../lib/commands/pipeline/parse.ts";
 import { Failure } from "../../lib/core/failure.ts";
 import { splitStatements } from "../../lib/sql/split.ts";
@@ -34,14 +35,16 @@ Deno.test("the scanner and the pipeline parser take linear time on input made to
     "INSERT INTO t FORMAT CSV ",
     "DELIMITER $$\n",
   ];
+  // CPU time: on a busy machine a short read can run unbroken, and a long one cannot.
   const time = (read, text) => {
-    const started = performance.now();
+    const before = process.cpuUsage();
     try {
       read(text);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
     }
-    return performance.now() - started;
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 1000;
   };
   for (const syntax of new Set(ENGINES.map(({ dialect }) => dialect.syntax))) {
     for (const read of [(text) => splitStatements(text, syntax), (text) => parsePipeline(text, syntax)]) {

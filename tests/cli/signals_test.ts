@@ -73,7 +73,7 @@ function fullPipe() {
 /** A run that ignores its deadline is killed, so that the test fails soon. */
 const BOUNDED = ["timeout", "-s", "KILL", "10"];
 const hurried = (env, args, wrapper = []) =>
-  sqlstep({ ...env, SQL_TIMEOUT_SECS: 1 }, args, { wrapper: [...BOUNDED, ...wrapper] });
+  sqlstep({ SQL_TIMEOUT_SECS: 1, ...env }, args, { wrapper: [...BOUNDED, ...wrapper] });
 
 Deno.test("a pipe with nobody at its other end cannot outlast the deadline", async () => {
   const sides = ["source", "target"].flatMap((
@@ -107,7 +107,8 @@ Deno.test("a full standard output or error cannot outlast the deadline", async (
   const redirected = (stream) => ["/bin/sh", "-c", `exec "$@" ${stream}>${full.path}`, "sh"];
   const place = folder();
   const [value, log] = await Promise.all([
-    hurried(MEMORY, ["scalar", "--report", place.at("r.json"), "SELECT 7"], redirected(1)),
+    // This one must have its value before the deadline, even after a slow start.
+    hurried({ ...MEMORY, SQL_TIMEOUT_SECS: 3 }, ["scalar", "--report", place.at("r.json"), "SELECT 7"], redirected(1)),
     hurried(MEMORY, ["exec", sqlite.slow("n")], redirected(2)),
   ]);
   ends(value, 40, /reader of standard output/);

@@ -65,16 +65,19 @@ Deno.test("a standard output that takes nothing is exit 40", async () => {
 });
 
 Deno.test("long work logs its progress as plain lines", async () => {
-  const { stderr } = ends(await sqlstep({ ...MEMORY, SQL_TIMEOUT_SECS: 7 }, ["scalar", sqlite.slow("n")]), 40);
-  assert.match(stderr, /^Running: [\d.]+ s\n/);
+  const run = start(MEMORY, ["scalar", sqlite.slow("n")]);
+  await run.logged(/\n/).finally(() => run.kill("SIGTERM"));
+  ends(await run.result, 143, /^Running: [\d.]+ s\n/);
 });
 
 Deno.test("fifty runs at once into one name leave one whole file", async () => {
   const place = folder();
-  const runs = Array.from(
-    { length: 50 },
-    (_, i) => sqlstep(MEMORY, rowsTo(place.at("o.csv"), `SELECT ${i} AS i FROM (${sqlite.series(2000)})`)),
-  );
+  // Or they would hold up for seconds the tests that run beside this one, some of which have a deadline.
+  const wrapper = ["nice", "-n", "19"];
+  const runs = Array.from({ length: 50 }, (_, i) => {
+    const sql = `SELECT ${i} AS i FROM (${sqlite.series(2000)})`;
+    return sqlstep(MEMORY, rowsTo(place.at("o.csv"), sql), { wrapper });
+  });
   for (const result of await Promise.all(runs)) ends(result, 0);
   assert.deepEqual(place.list(), ["o.csv"]);
   assert.match(place.read("o.csv"), /^i\r\n(\d+\r\n)\1{1999}$/);

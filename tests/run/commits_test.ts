@@ -81,6 +81,8 @@ for (const store of [postgres, mariadb, sqlite, duckdb]) {
     await run.result;
     await sqlite.ndjson("SELECT 1 AS n", { DAGRON_ARTIFACTS: run.folder.path, SQL_DSN: "sqlite::memory:" });
     assert.equal(run.folder.read(run.folder.list().find((name) => /\.kept.*q\.2\.csv$/.test(name))), "n\r\n7\r\n");
+    // DuckDB's CLI outlives the killed run for a moment, and holds the file that the next test opens.
+    if (store === duckdb) await until(async () => !(await store.exec(`DROP TABLE ${t}`)).code, "the database is free");
   });
 
   store.test("a column's name does not make a query a write, nor cost its result", async () => {
