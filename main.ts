@@ -11,7 +11,7 @@ import { Log } from "./lib/core/log.ts";
 import { shownIfName, suggestion } from "./lib/core/nearest.ts";
 import { drainPipes } from "./lib/core/pipes.ts";
 import { standardOutput } from "./lib/core/stream.ts";
-import { unlessAborted } from "./lib/core/waiting.ts";
+import { msLeft, unlessAborted } from "./lib/core/waiting.ts";
 
 const log = new Log();
 /** Stops a command's work. */
@@ -22,7 +22,7 @@ const delivery = new Delivery(log, patience.signal);
 
 function abortAfter(seconds: number, controller: AbortController): void {
   const expire = () => controller.abort(new Failure("store", `Timed out after ${seconds} s (SQL_TIMEOUT_SECS)`));
-  if (seconds) setTimeout(expire, seconds * 1000 - performance.now());
+  if (seconds) setTimeout(expire, msLeft(seconds));
 }
 
 function createContext(): Context {

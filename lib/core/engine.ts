@@ -8,6 +8,7 @@ import type { ParityDialect } from "./parity.ts";
 import type { Parser } from "./parsers.ts";
 import type { Session } from "./session.ts";
 import type { Synonyms } from "./synonyms.ts";
+import { msLeft } from "./waiting.ts";
 
 export interface DsnParameter {
   parse?: Parser<unknown>;
@@ -131,7 +132,7 @@ export type Connect = (connection: Connection, context: SessionContext) => Promi
  * some stores answer their own time-out with a wrong result rather than an error.
  */
 export function storeTimeoutMs({ timeoutSecs }: Connection): number {
-  return timeoutSecs && Math.max(0, Math.ceil(timeoutSecs * 1000 - performance.now())) + 1000;
+  return timeoutSecs && Math.ceil(msLeft(timeoutSecs)) + 1000;
 }
 
 /** The same in whole seconds, for a store that takes no more than `most`. */

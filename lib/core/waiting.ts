@@ -35,6 +35,11 @@ export async function pause(ms: number, signal = new AbortController().signal): 
   clearTimeout(timer);
 }
 
+/** The time until a deadline, which counts from the start of the process. The runtime warns of a timer below zero. */
+export function msLeft(deadlineSecs: number): number {
+  return Math.max(0, deadlineSecs * 1000 - performance.now());
+}
+
 /** Lets timers, signals and answers that are due have their turn. */
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve));

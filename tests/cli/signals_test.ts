@@ -124,3 +124,12 @@ postgres.test("a password can come through a pipe, and a report can leave throug
   assert.equal(JSON.parse(await Deno.readTextFile(report)).status, "success");
   ends(await run, 0);
 });
+
+Deno.test("a deadline that passes during start-up ends the run with our message alone", async () => {
+  const relation = ["--source-relation", sqlite.slow("n"), "--target-relation", sqlite.slow("n")];
+  const parity = ["parity", "--source-dsn", MEMORY.SQL_DSN, "--target-dsn", MEMORY.SQL_DSN, ...relation];
+  for (const [code, args] of [[40, ["scalar", sqlite.slow("n")]], [1, parity]]) {
+    const { stderr } = ends(await sqlstep({ ...MEMORY, SQL_TIMEOUT_SECS: 0.001 }, args), code, /timed out/i);
+    assert.doesNotMatch(stderr, /Warning/);
+  }
+});

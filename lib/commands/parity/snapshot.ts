@@ -5,6 +5,7 @@ import type { Log } from "../../core/log.ts";
 import type { ParityDialect } from "../../core/parity.ts";
 import type { Outcome, StatementIo } from "../../core/session.ts";
 import { ownStatement, type Statement } from "../../core/statement.ts";
+import { msLeft } from "../../core/waiting.ts";
 import { statOf } from "../../files/disk.ts";
 import { ask } from "../../files/text_rows.ts";
 import { Work } from "../../run/work.ts";
@@ -56,7 +57,7 @@ export class Snapshot {
       this.both.abort(
         new Failure("store", `The ${this.name} timed out after ${timeoutSecs} s (${prefix}TIMEOUT_SECS)`),
       );
-    const timer = timeoutSecs ? setTimeout(expire, timeoutSecs * 1000 - performance.now()) : undefined;
+    const timer = timeoutSecs ? setTimeout(expire, msLeft(timeoutSecs)) : undefined;
     let began = false;
     try {
       const work = this.#work ?? await this.#open();
