@@ -4,7 +4,7 @@ import net from "node:net";
  * A loopback proxy in front of one of our servers. `decide` sees each chunk, with its direction, its connection's
  * number and the bytes that went before it in that direction. It may answer `{ action, after }`: pass `after` bytes of
  * the chunk, then "cut" the connection, "stall" it, or "trickle" all that follows in small pieces. `decide` may also
- * change the chunk in place. Given several ports, it sends each connection to the next, as a balancer does.
+ * change the chunk in place, or answer `{ lateMs }` to hold it back. Given several ports, it sends each connection to the next, as a balancer does.
  */
 export async function proxy(port, decide = () => undefined) {
   const sockets = new Set();
@@ -28,6 +28,7 @@ export async function proxy(port, decide = () => undefined) {
         const passed = state === "cut" || state === "stall" ? chunk.subarray(0, verdict.after ?? 0) : chunk;
         const piece = state === "trickle" ? Math.max(3, Math.ceil(chunk.length / 13)) : passed.length;
         from.pause();
+        if (verdict?.lateMs) later(() => new Promise((resolve) => setTimeout(resolve, verdict.lateMs)));
         for (let at = 0; at < passed.length; at += piece) {
           later(() => new Promise((resolve) => to.write(passed.subarray(at, at + piece), resolve)));
           if (state === "trickle") later(() => new Promise((resolve) => setTimeout(resolve, 1)));

@@ -29,7 +29,7 @@ export class Copying {
     } catch (error) {
       ends.abort(asFailure(error));
       await ends.close();
-      await discardScratch(ends.writer, ends.target.connection, log);
+      await discardScratch(ends.writer, ends.target.connection, ends.context);
       throw ends.failure;
     }
     await ends.close();

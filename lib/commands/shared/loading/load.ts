@@ -67,7 +67,7 @@ export class Load {
     } catch (error) {
       if (this.#writer?.hasScratch) {
         await work.abandon();
-        await discardScratch(this.#writer, connection, log);
+        await discardScratch(this.#writer, connection, work.context);
       }
       throw this.#named(error);
     } finally {
