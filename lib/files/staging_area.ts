@@ -49,7 +49,7 @@ export class Area {
   }
 
   #claim(parent: string, sibling?: Area): boolean {
-    this.path = join(parent, `.sqlstep-${crypto.getRandomValues(new Uint8Array(8)).toHex()}.partial`);
+    this.path = newPathIn(parent);
     Deno.mkdirSync(this.path);
     if (sibling && sharesLock(sibling.path, this.path)) return true;
     try {
@@ -66,6 +66,10 @@ export class Area {
       throw error;
     }
   }
+}
+
+function newPathIn(parent: string): string {
+  return join(parent, `.sqlstep-${crypto.getRandomValues(new Uint8Array(8)).toHex()}.partial`);
 }
 
 function lockOf(folder: string): string {
@@ -100,8 +104,14 @@ function sweep(parent: string): void {
     ignoringErrors(() => {
       using lock = openLock(folder);
       if (!lock.tryLockSync(true)) return;
-      if (statOf(join(folder, PROTECTED))) markAsKept(folder);
-      else Deno.removeSync(folder, { recursive: true });
+      if (statOf(join(folder, PROTECTED))) {
+        markAsKept(folder);
+        return;
+      }
+      // If it were emptied in place, a run that has only just made it could lock a new file there, and go on to use it.
+      const doomed = newPathIn(parent);
+      Deno.renameSync(folder, doomed);
+      Deno.removeSync(doomed, { recursive: true });
     });
   }
 }
