@@ -40,6 +40,14 @@ postgres.test("JSON's null in an array or a row stays JSON in Parquet", async ()
   await postgres.must(`DROP TYPE ${type}`);
 });
 
+postgres.test("a row's fields may have the names that our own query uses", async () => {
+  const type = unique("holder");
+  await postgres.must(`CREATE TYPE ${type} AS (i0 int, c0 json, r int)`);
+  const path = await parquetOf(postgres, `SELECT ARRAY[ROW(1, 'null', 2)::${type}] AS a`);
+  assert.deepEqual(await partsOf(path, "a[1].i0", "a[1].c0", "a[1].r"), [["1", "null", "2"]]);
+  await postgres.must(`DROP TYPE ${type}`);
+});
+
 duckdb.test("JSON's null in a list, a struct or a map stays JSON in Parquet", async () => {
   const path = await parquetOf(
     duckdb,

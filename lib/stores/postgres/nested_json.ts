@@ -36,7 +36,8 @@ function withJsonQuoted(value: string, type: Type, depth = 0): string {
       return `${withJsonQuoted(`(${value}).${name}`, field.type, depth)} AS ${name}`;
     });
     // IS NULL would also hold for a row whose fields are all NULL.
-    return `(SELECT ${toJson("r.*")} FROM (SELECT ${fields.join(", ")}) r WHERE pg_catalog.num_nulls(${value}) = 0)`;
+    return `CASE WHEN pg_catalog.num_nulls(${value}) = 0 ` +
+      `THEN (SELECT ${toJson("r.*")} FROM (SELECT ${fields.join(", ")}) r) END`;
   }
   if (type.kind !== "list") return toJson(`${value}::text`);
   if (type.element.kind === "json") return toJson(`${value}::text[]`);
