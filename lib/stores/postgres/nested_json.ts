@@ -5,6 +5,9 @@ import type { RawColumn } from "../../core/sink.ts";
 import { type Column, leavesOf, type Type } from "../../core/type.ts";
 import { postgres } from "./dialect.ts";
 
+/** How an array that does not start at 1 begins, wherever it is in a value's text. */
+export const BOUNDS = "[[]-?[0-9]+:-?[0-9]+[]]=";
+
 /** The statement with its nested columns as JSON. A CTE can hold a write with RETURNING; a subquery cannot. */
 export function withNestedAsJson(sql: string, columns: Column[], quotesJson?: boolean): string {
   const names = columns.map((_, i) => `c${i}`);
@@ -16,11 +19,17 @@ export function withNestedAsJson(sql: string, columns: Column[], quotesJson?: bo
 
 /** JSON has no bounds, so a value that holds an array which does not start at 1 stays the server's text. */
 function asJson(column: string, { type, typeName }: Column, quotesJson?: boolean): string {
-  const hasBounds = typeName.endsWith("[]")
+  const isOnlyArray = typeName.endsWith("[]") && !(type.kind === "list" && mayHoldArray(type.element));
+  const hasBounds = isOnlyArray
     ? `replace(array_dims(${column}), '[1:', '') LIKE '%[%'`
-    : `${column}::text LIKE '%]=%' AND ${column}::text ~ '[[]-?[0-9]+:-?[0-9]+[]]='`;
+    : `${column}::text LIKE '%]=%' AND ${column}::text ~ '${BOUNDS}'`;
   const json = quotesJson ? withJsonQuoted(column, type) : toJson(column);
   return `CASE WHEN ${hasBounds} THEN ${toJson(`${column}::text`)} ELSE ${json} END`;
+}
+
+function mayHoldArray(type: Type): boolean {
+  if (type.kind === "struct") return type.fields.some((field) => mayHoldArray(field.type));
+  return type.kind === "list" || type.kind === "other" && !!type.hasUntypedParts;
 }
 
 function toJson(value: string): string {

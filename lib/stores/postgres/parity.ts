@@ -2,6 +2,7 @@ import { type Cell, INTEGER_LISTS, type NestedSource, type ParityDialect, type R
 import { type Column, isNested, leavesOf, mapLeaves, TEXT } from "../../core/type.ts";
 import { canonical, cutAnyFraction, type Field, goesBehindLength, withCommas } from "../shared/canonical.ts";
 import { postgres } from "./dialect.ts";
+import { BOUNDS } from "./nested_json.ts";
 
 const replace = (text: string, pattern: string, by: string) =>
   `regexp_replace(${text}, '${pattern}', ${postgres.text(by)})`;
@@ -44,9 +45,6 @@ function jsonText(sql: string, typeName: string): string {
 function ownText(sql: string): string {
   return `(CASE WHEN num_nulls(${sql}) = 0 THEN concat(${sql}) END)`;
 }
-
-/** How an array that does not start at 1 begins, wherever it is in a value's text. */
-const BOUNDS = "[[]-?[0-9]+:-?[0-9]+[]]=";
 
 /** to_json drops bounds that do not start at 1, so those go before it. */
 function arrayText(sql: string): string {
