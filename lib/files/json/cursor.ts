@@ -1,7 +1,8 @@
 // Walks the JSON in which a nested value arrives. JSON.parse would round its numbers, and make an object of each part.
-import { Memory } from "../../core/byte_buffer.ts";
+import { ByteBuffer, Memory } from "../../core/byte_buffer.ts";
 import { checkUtf8 } from "../values/bytes.ts";
-import { Misfit, textOf } from "../values/misfit.ts";
+import { Misfit } from "../values/misfit.ts";
+import { unescape } from "./escapes.ts";
 import { hadEscape, MORE, skipSpace, skipString, skipValue } from "./skipping.ts";
 
 export interface Token {
@@ -10,10 +11,9 @@ export interface Token {
   end: number;
 }
 
-const encoder = new TextEncoder();
 export const BRACKET = 91;
 export const BRACE = 123;
-const [QUOTE, COMMA, COLON, END_BRACKET, END_BRACE, LETTER_N] = encoder.encode(`",:]}n`);
+const [QUOTE, COMMA, COLON, END_BRACKET, END_BRACE, LETTER_N] = new TextEncoder().encode(`",:]}n`);
 
 export function wrongShape(): Misfit {
   return new Misfit("has another shape than its type, such as more dimensions or other bounds");
@@ -23,6 +23,7 @@ export class JsonCursor {
   #source = new Memory(new Uint8Array(0));
   #at = 0;
   #end = 0;
+  readonly #unescaped = new ByteBuffer(0);
   /** Lent until the next token. */
   readonly #token: Token = { source: this.#source, start: 0, end: 0 };
 
@@ -75,9 +76,12 @@ export class JsonCursor {
     this.#at = skipString(this.#source.bytes, start, this.#end);
     if (this.#at === MORE) throw wrongShape();
     if (!hadEscape) return this.#found(this.#source, start + 1, this.#at - 1);
-    checkUtf8(this.#source.bytes, start, this.#at);
-    const content = encoder.encode(JSON.parse(textOf(this.#source.bytes, start, this.#at)));
-    return this.#found(new Memory(content), 0, content.length);
+    const scratch = this.#unescaped.reserve(this.#at - start);
+    scratch.bytes.set(this.#source.bytes.subarray(start + 1, this.#at - 1));
+    const end = unescape(scratch.bytes, 0, this.#at - start - 2);
+    if (end < 0) throw wrongShape();
+    checkUtf8(scratch.bytes, 0, end);
+    return this.#found(scratch, 0, end);
   }
 
   /** Any value, as it is written. */
