@@ -10,8 +10,8 @@ import { asFailure } from "../../core/failure.ts";
 import { mysql } from "./dialect.ts";
 
 const LISTS_GENERATED_KEY = "show_gipk_in_create_table_and_information_schema";
-const NO_SUCH_TABLE = "1146";
-const ACCESS_DENIED = "1142";
+export const NO_SUCH_TABLE = "1146";
+export const ACCESS_DENIED = "1142";
 
 /** A table that a writer has yet to give its name. The first part names the writer's lock. */
 export const SCRATCH_TABLE = /^(sqlstep_new_[0-9a-f]{32})_\d+$/;

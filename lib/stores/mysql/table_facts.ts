@@ -1,7 +1,6 @@
 // What a writer must know of a table.
 import type { Ask, ListedTable, TableName } from "../../core/catalog.ts";
-import { cannotWrite, type ForeignKey, type KeyEnd } from "../../core/destination.ts";
-import type { TextRow } from "../../core/sink.ts";
+import { cannotWrite } from "../../core/destination.ts";
 import { catalog } from "./catalog.ts";
 import { mysql } from "./dialect.ts";
 
@@ -61,31 +60,4 @@ export async function checkSeesReferrers(table: ListedTable, ask: Ask): Promise<
 
 export async function hasOtherUniqueKey({ relation }: ListedTable, ask: Ask): Promise<boolean> {
   return (await ask(`SHOW KEYS FROM ${relation} WHERE Key_name <> 'PRIMARY' AND Non_unique = 0`)).length > 0;
-}
-
-/** The keys that start or end at these tables. A new table has no facts, and no keys. */
-export async function foreignKeysOf(tables: (TableFacts | undefined)[], ask: Ask): Promise<ForeignKey[]> {
-  const schemas = [...new Set(tables.flatMap((table) => table ? mysql.text(table.schema) : []))].join(", ");
-  if (!schemas) return [];
-  const rows = await ask(
-    `SELECT constraint_name, table_schema, table_name, column_name,
-       referenced_table_schema, referenced_table_name, referenced_column_name
-     FROM information_schema.key_column_usage
-     WHERE referenced_table_name IS NOT NULL AND (table_schema IN (${schemas}) OR referenced_table_schema IN (${schemas}))
-     ORDER BY ordinal_position`,
-  );
-  const endOf = (columns: TextRow[]): KeyEnd => {
-    const [[schema, name]] = columns;
-    const index = tables.findIndex((table) => table?.schema === schema && table.name === name);
-    return {
-      relation: `${mysql.name(schema!)}.${mysql.name(name!)}`,
-      index: index < 0 ? undefined : index,
-      columns: columns.map(([, , column]) => column!),
-    };
-  };
-  return [...Map.groupBy(rows, (row) => JSON.stringify(row.slice(0, 3))).values()].map((key) => ({
-    name: key[0][0]!,
-    child: endOf(key.map((row) => row.slice(1, 4))),
-    parent: endOf(key.map((row) => row.slice(4, 7))),
-  })).filter(({ child, parent }) => child.index !== undefined || parent.index !== undefined);
 }

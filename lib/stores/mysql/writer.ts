@@ -18,6 +18,7 @@ import { TabFormat } from "../../files/tab_lines.ts";
 import { SqlWriter } from "../shared/sql_writer.ts";
 import { columns as columnsOf } from "./catalog.ts";
 import { mysql } from "./dialect.ts";
+import { foreignKeysOf } from "./foreign_keys.ts";
 import { filePackets, type Insert, insertStatements, loadStatement } from "./row_input.ts";
 import { randomName, scratch, ScratchTables } from "./scratch_tables.ts";
 import { exactMode, type Settings, withSettings } from "./session_settings.ts";
@@ -25,7 +26,6 @@ import {
   beside,
   checkSeesReferrers,
   factsOf,
-  foreignKeysOf,
   hasOtherUniqueKey,
   type TableFacts,
   temporaryFactsOf,
