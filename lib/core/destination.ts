@@ -151,6 +151,8 @@ export interface Writer {
   prepare(order: TableOrder): Promise<ListedTable>;
   /** Every foreign key that starts or ends at one of these tables. */
   foreignKeys?(tables: ListedTable[]): Promise<ForeignKey[]>;
+  /** Present if other clients can change those keys during a write, or take away a table at their other end. */
+  readonly concurrentDdl?: { missingTableCode: string };
   /** The session neither checks nor cascades foreign keys, so they are checked after the last write. */
   readonly ignoresForeignKeys?: boolean;
   /** What ends a query that must see, and hold, the latest rows rather than a snapshot's. */

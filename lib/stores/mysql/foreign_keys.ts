@@ -25,22 +25,17 @@ export async function foreignKeysOf(tables: (TableFacts | undefined)[], ask: Ask
       columns: columns.map(([, , column]) => column!),
     };
   };
-  return (await keysTouching(schemas, ask)).map((key) => ({
+  const rows = await keyColumnsTouching(schemas, ask);
+  return [...Map.groupBy(rows, (row) => JSON.stringify(row.slice(0, 3))).values()].map((key) => ({
     name: key[0][0]!,
     child: endOf(key.map((row) => row.slice(1, 4))),
     parent: endOf(key.map((row) => row.slice(4, 7))),
   })).filter(({ child, parent }) => child.index !== undefined || parent.index !== undefined);
 }
 
-/**
- * Each key as a row for each of its columns. MariaDB's catalogue leaves out a table that another client's DDL holds, so
- * it is read again until every table has been seen once.
- */
-async function keysTouching(schemas: string, ask: Ask): Promise<TextRow[][]> {
-  const keys = new Map<string, TextRow[]>();
-  let unseen: Set<string> | undefined;
-  do {
-    for (const relation of unseen ?? []) await awaitDefinition(relation, ask);
+/** A row for each column of a key. MariaDB's catalogue leaves out a table that another client's DDL holds. */
+async function keyColumnsTouching(schemas: string, ask: Ask): Promise<TextRow[]> {
+  for (;;) {
     const rows = await ask(
       `SELECT constraint_name, table_schema, table_name, column_name,
          referenced_table_schema, referenced_table_name, referenced_column_name
@@ -48,19 +43,11 @@ async function keysTouching(schemas: string, ask: Ask): Promise<TextRow[][]> {
        WHERE referenced_table_name IS NOT NULL AND (table_schema IN (${schemas}) OR referenced_table_schema IN (${schemas}))
        ORDER BY ordinal_position`,
     );
-    for (const [name, key] of Map.groupBy(rows, (row) => JSON.stringify(row.slice(0, 3)))) keys.set(name, key);
-    const skipped = await skippedTables(ask);
-    unseen = unseen?.intersection(skipped) ?? skipped;
-  } while (unseen.size);
-  return [...keys.values()];
-}
-
-/** Those that the latest statement left out. In every language, its warnings name them as 'database'.'table'. */
-async function skippedTables(ask: Ask): Promise<Set<string>> {
-  const warnings = (await ask("SHOW WARNINGS")).filter(([, code]) => code === TABLE_SKIPPED);
-  return new Set(
-    warnings.map(([, , message]) => /'(.*?)'\.'(.*)'/s.exec(message!)!.slice(1).map(mysql.name).join(".")),
-  );
+    const [, , warning] = (await ask("SHOW WARNINGS")).find(([, code]) => code === TABLE_SKIPPED) ?? [];
+    if (!warning) return rows;
+    // In every language, it names the table as 'database'.'table'.
+    await awaitDefinition(/'(.*?)'\.'(.*)'/s.exec(warning)!.slice(1).map(mysql.name).join("."), ask);
+  }
 }
 
 /** Unlike the catalogue, SHOW CREATE waits for the DDL to end. The table may be gone by then, or closed to this user. */

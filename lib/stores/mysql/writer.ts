@@ -16,7 +16,7 @@ import { nextTurn } from "../../core/waiting.ts";
 import { LineEncoder } from "../../files/lines.ts";
 import { TabFormat } from "../../files/tab_lines.ts";
 import { SqlWriter } from "../shared/sql_writer.ts";
-import { columns as columnsOf } from "./catalog.ts";
+import { columns as columnsOf, NO_SUCH_TABLE } from "./catalog.ts";
 import { mysql } from "./dialect.ts";
 import { foreignKeysOf } from "./foreign_keys.ts";
 import { filePackets, type Insert, insertStatements, loadStatement } from "./row_input.ts";
@@ -42,6 +42,7 @@ const NO_LOCAL_FILES = ["1148", "3948", "4166"];
 
 export class MysqlWriter extends SqlWriter {
   readonly ignoresForeignKeys = true;
+  readonly concurrentDdl = { missingTableCode: NO_SUCH_TABLE };
   readonly latestRows = " LOCK IN SHARE MODE";
   readonly #scratch: ScratchTables;
   /** The prepared tables that were there before. */
@@ -81,8 +82,10 @@ export class MysqlWriter extends SqlWriter {
     return table;
   }
 
-  foreignKeys(tables: ListedTable[]): Promise<ForeignKey[]> {
-    return foreignKeysOf(tables.map((table) => this.#existing.get(table)), this.link.ask);
+  /** MySQL shows its catalogue as of the snapshot. But while a table is open, no key that ends at it can change. */
+  async foreignKeys(tables: ListedTable[]): Promise<ForeignKey[]> {
+    for (const { relation } of this.#existing.keys()) await this.link.ask(`SELECT 1 FROM ${relation} LIMIT 0`);
+    return await foreignKeysOf(tables.map((table) => this.#existing.get(table)), this.link.ask);
   }
 
   override async remove(rows: { table: ListedTable; where?: string }[]): Promise<void> {

@@ -42,6 +42,7 @@ async function* releasing(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uin
 }
 
 export class PostgresWriter extends SqlWriter {
+  readonly concurrentDdl = { missingTableCode: "42P01" };
   /** The tables that this transaction has made. */
   readonly #made = new Set<string>();
   #ownsTransaction = false;
@@ -61,8 +62,10 @@ export class PostgresWriter extends SqlWriter {
 
   override async prepare(order: TableOrder): Promise<ListedTable> {
     const table = await super.prepare(order);
+    // Somebody else's transaction has no snapshot by which the server would notice that others changed our rows.
+    const needsLock = order.write === "replace" || order.write === "upsert" && !this.#ownsTransaction;
     if (order.create) this.#made.add(nameOf(table));
-    else if (order.write === "replace") await this.link.run(`LOCK TABLE ${table.relation} IN EXCLUSIVE MODE`);
+    else if (needsLock) await this.link.run(`LOCK TABLE ${table.relation} IN EXCLUSIVE MODE`);
     return table;
   }
 

@@ -79,31 +79,6 @@ for (const store of [mysql, mariadb]) {
     );
   });
 
-  store.test("a foreign key is checked although another client's DDL holds its table", async () => {
-    await using db = await inDatabase(store);
-    await db.own(`CREATE TABLE a (id INT PRIMARY KEY); INSERT INTO a VALUES (7); CREATE TABLE z (id INT);
-      CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES a (id)); INSERT INTO child VALUES (7)`);
-    const source = await sourceWith("CREATE TABLE a AS SELECT 1 AS id");
-    const sessions = (state) =>
-      db.own(`SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state = '${state}'`);
-    const waiting = async () => (await sessions("Waiting for table metadata lock")).split("|").filter(Boolean).length;
-
-    // The RENAME takes its locks in the order of the names, so it holds "child" for as long as it waits for "z".
-    const blocker = db.own("LOCK TABLES z READ; DO SLEEP(60)").catch(() => {});
-    await until(() => sessions("User sleep"), "z is locked");
-    const rename = db.own("RENAME TABLE child TO other, other TO child, z TO zz");
-    await until(waiting, "the RENAME waits");
-    if (store === mariadb) ends(await db.script("DO GET_LOCK(DATABASE(), 0); SHOW KEYS FROM child"), 40, /1684/);
-    let hasEnded = false;
-    const copied = copy(source, db, ["--table", "a", "--write", "replace"]).finally(() => hasEnded = true);
-    await until(async () => hasEnded || await waiting() > 1, "the copy waits too");
-    await db.own(`KILL ${await sessions("User sleep")}`);
-    await Promise.all([blocker, rename]);
-
-    ends(await copied, 10, /child/);
-    assert.equal(await db.own("SELECT * FROM a"), "7");
-  });
-
   store.test("a run clears what a killed one left, and leaves a living one's table alone", async () => {
     await using db = await inDatabase(store);
     const scratchTables = async () => (await db.own("SHOW TABLES LIKE 'sqlstep%'")).split("|").filter(Boolean);

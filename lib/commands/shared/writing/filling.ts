@@ -3,6 +3,7 @@ import { type ForeignKey, isStaged, type KeyEnd, type Merge, nameOf, sameKey } f
 import type { Dialect } from "../../../core/dialect.ts";
 import { Failure } from "../../../core/failure.ts";
 import type { Fill, Target } from "./fill.ts";
+import { withForeignKeys } from "./key_changes.ts";
 import { parentsFirst } from "./order.ts";
 import { brokenKey, countOrphans, isInUse, isReferredTo, watchKey } from "./references.ts";
 import { stageRows } from "./stage.ts";
@@ -14,10 +15,13 @@ export class Filling {
 
   constructor(readonly target: Target, readonly fills: Fill[]) {}
 
-  async run(): Promise<void> {
+  run(): Promise<void> {
+    return withForeignKeys(this.target.writer, this.fills, (keys) => this.#fill(keys));
+  }
+
+  async #fill(keys: ForeignKey[]): Promise<void> {
     const { target, fills } = this;
     const { writer } = target;
-    const keys = await writer.foreignKeys?.(fills.map(({ table }) => table)) ?? [];
     const checkedAfter = writer.ignoresForeignKeys ? keys.filter((key) => this.#mayBreak(key)) : [];
     this.#keys = writer.ignoresForeignKeys ? [] : keys;
     this.#cleared = this.#clearable();
