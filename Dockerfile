@@ -2,7 +2,7 @@
 # Two targets: `sqlstep` (the default), and `duckdb`, which adds the DuckDB CLI and its postgres extension.
 
 # Nothing is linked here. The executable is Deno's prebuilt runtime, so this stage's glibc does not reach the image.
-FROM --platform=$BUILDPLATFORM denoland/deno:debian-2.9.6 AS build
+FROM --platform=$BUILDPLATFORM denoland/deno:debian-2.9.10 AS build
 ARG TARGETARCH
 WORKDIR /src
 COPY deno.json deno.lock package.json main.ts LICENSE ./

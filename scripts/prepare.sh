@@ -9,4 +9,4 @@ if [ -n "$_PACOTE_NO_PREPARE_" ] && [ "$linked" = "$(pwd -P)" ]; then
   exit 1
 fi
 
-exec npx -y --include=optional deno@2.9.6 task build
+exec npx -y --include=optional deno@2.9.10 task build

@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-24.04
     # Debian, because the tests unpack Debian's MariaDB, PgBouncer and ClickHouse.
     container:
-      image: node:22-bookworm
+      image: node:26-bookworm
       # One test makes a read-only root with bubblewrap, which a container may not do by default.
       options: --init --privileged
     timeout-minutes: 90

@@ -19,8 +19,8 @@ jobs:
           persist-credentials: false
       - name: The tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      - run: npx -y deno@2.9.6 task compile
-      - run: npx -y deno@2.9.6 task pack
+      - run: npx -y deno@2.9.10 task compile
+      - run: npx -y deno@2.9.10 task pack
       - uses: actions/upload-artifact@v4
         with:
           name: release
@@ -37,7 +37,7 @@ jobs:
           - { architecture: arm64, runner: ubuntu-24.04-arm, without: clickhouse }
     runs-on: ${{ matrix.runner }}
     container:
-      image: node:22-bookworm
+      image: node:26-bookworm
       # One test makes a read-only root with bubblewrap, which a container may not do by default.
       options: --init --privileged
     timeout-minutes: 90
@@ -59,9 +59,9 @@ jobs:
           SQLSTEP_WITHOUT: ${{ matrix.without }}
         run: |
           chmod +x "$SQLSTEP_BIN"
-          npx -y deno@2.9.6 task test --ignore=tests/ship
-          npx -y deno@2.9.6 task test:long --ignore=tests/ship
-          npx -y deno@2.9.6 task test tests/ship/locked_root_test.ts
+          npx -y deno@2.9.10 task test --ignore=tests/ship
+          npx -y deno@2.9.10 task test:long --ignore=tests/ship
+          npx -y deno@2.9.10 task test tests/ship/locked_root_test.ts
 
   image:
     strategy:
